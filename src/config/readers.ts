@@ -14,6 +14,7 @@ export interface Address {
 
 export const MAX_PORT = 65_535
 const MIN_TOKEN_LENGTH = 16
+const UNEXPANDED = new RegExp(String.raw`^(${SECRET_PREFIX})?\$(\{.+\}|\(.+\))$`)
 
 function must(condition: unknown, expectation: string): asserts condition {
   if (!condition) throw new Error(`must be ${expectation}`)
@@ -61,9 +62,12 @@ export function size(min: string, max: string): Reader<number> {
   return quantity(parseSize, 'a size, such as 65536, 512kB or 10MiB', min, max)
 }
 
+/** Of a list whose items are each in quotes, only the outermost two have been taken off. */
+const LIST_SEPARATOR = /"\s*,\s*"|'\s*,\s*'|,/
+
 export function listOf<Value>(read: Reader<Value>): Reader<Value[]> {
   return (text) => {
-    const items = text.split(',').flatMap((item) => item.trim() || [])
+    const items = text.split(LIST_SEPARATOR).flatMap((item) => item.trim() || [])
     must(items.length > 0, 'a list with at least one item')
     return items.map((item) => read(item))
   }
@@ -71,8 +75,14 @@ export function listOf<Value>(read: Reader<Value>): Reader<Value[]> {
 
 export const headerValue = matching(/^[ -~]+$/, 'printable ASCII, on one line')
 
+/** Nothing expands a reference in .env, nor a mistyped one in Kubernetes. As a credential, anyone could guess it. */
+export const secret: Reader<string> = (text) => {
+  must(!UNEXPANDED.test(text), 'the value itself, not a variable or a command that gives it')
+  return text
+}
+
 export const token: Reader<string> = (text) => {
-  must(text.length >= MIN_TOKEN_LENGTH, `at least ${MIN_TOKEN_LENGTH} characters long`)
+  must(secret(text).length >= MIN_TOKEN_LENGTH, `at least ${MIN_TOKEN_LENGTH} characters long`)
   return headerValue(text)
 }
 
@@ -84,16 +94,23 @@ export const standardSecret = matching(
 export const headerName: Reader<string> = (text) =>
   matching(/^[\w!#$%&'*+.^`|~-]+$/, 'the name of a header')(text).toLowerCase()
 
+function isPercentEncoded(text: string): boolean {
+  try {
+    decodeURIComponent(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
 export function url(...schemes: string[]): Reader<URL> {
+  const starts = schemes.map((scheme) => `${scheme}://`)
   return (text) => {
-    const expectation = `a URL that starts with ${schemes.map((scheme) => `${scheme}://`).join(' or ')}`
     const parsed = URL.parse(text)
-    must(parsed?.hostname && schemes.includes(parsed.protocol.slice(0, -1)), expectation)
-    try {
-      decodeURIComponent(parsed.username + parsed.password)
-    } catch {
-      must(false, 'a URL whose user and password are percent-encoded')
-    }
+    // A bare / or # in a password ends the host early, and then the URL cannot be parsed at all.
+    const hasBadLogin = parsed ? !isPercentEncoded(parsed.username + parsed.password) : /:\/\/.*@/.test(text)
+    must(!hasBadLogin, 'a valid URL, whose user and password are percent-encoded')
+    must(parsed?.hostname && starts.includes(`${parsed.protocol}//`), `a URL that starts with ${starts.join(' or ')}`)
     return parsed
   }
 }

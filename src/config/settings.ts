@@ -42,7 +42,7 @@ export const SettingsSchema = Type.Object({
   }),
 
   ...topic('Signatures', {
-    WEBHOOK_SECRET: optional(read.listOf(read.anyText), "The subscription's secret; several during a rotation."),
+    WEBHOOK_SECRET: optional(read.listOf(read.secret), "The subscription's secret; several during a rotation."),
     WEBHOOK_SCHEME: setting(
       read.oneOf(SCHEMES),
       'standard',

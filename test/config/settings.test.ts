@@ -75,6 +75,28 @@ t.test('case, spacing and quotes do not count', async (t) => {
   })
 })
 
+t.test('each item of a list may have its own quotes', async (t) => {
+  const tokens = ['first-token-0123456789', 'second-token-0123456789']
+  for (const API_TOKEN of [`"${tokens.join('","')}"`, `'${tokens.join("', '")}'`])
+    for (const environment of [{ API_TOKEN }, parse(`API_TOKEN=${API_TOKEN}`)])
+      t.strictSame(parseSettings(environment).API_TOKEN, tokens)
+})
+
+t.test('a reference that nothing expanded is no credential', async (t) => {
+  const under = (name, value) => refusalOf({ WEBHOOK_SCHEME: 'token', [name]: value })
+  for (const name of ['API_TOKEN', 'API_READ_TOKEN', 'METRICS_TOKEN', 'WEBHOOK_SECRET']) {
+    for (const value of ['$(openssl rand -hex 24)', `\${TOOLHOOK_${name}}`, 'whsec_$(openssl rand -base64 32)'])
+      t.match(under(name, value), `${name} must be the value itself`, `${name}=${value}`)
+    t.equal(under(name, '$ecret-with-$(odd)-marks'), 'accepted')
+  }
+})
+
+t.test("a URL's password that needs encoding is named as the cause", async (t) => {
+  for (const password of ['ab/cd+ef=', 'ab#cd', 'ab?cd', '100%'])
+    t.match(refusalOf({ REDIS_URL: `redis://:${password}@redis.example:6379` }), /percent-encoded$/, password)
+  t.match(refusalOf({ REDIS_URL: 'redis.example:6379' }), /starts with redis:\/\/ or rediss:\/\/$/)
+})
+
 t.test('a bad value names its setting, and is not quoted', async (t) => {
   const bad = [
     ['PORT', '65536'],
