@@ -6,11 +6,17 @@ import { ErrorAnswer } from '../schemas/answers.js'
 export function errors(...codes: ErrorCode[]): Record<number, TSchema> {
   const responses: Record<number, TSchema> = {}
   for (const status of new Set(codes.map((code) => ERROR_STATUSES[code]))) {
-    const description = codes.filter((code) => ERROR_STATUSES[code] === status).join(', ')
+    const description = [...new Set(codes)].filter((code) => ERROR_STATUSES[code] === status).join(', ')
     responses[status] = CloneType(ErrorAnswer, { description })
   }
   return responses
 }
 
-export const READ_ERRORS: ErrorCode[] = ['invalid_request', 'unauthorized', 'store_unavailable']
-export const WRITE_ERRORS: ErrorCode[] = [...READ_ERRORS, 'forbidden']
+export const READ_ERRORS: ErrorCode[] = [
+  'invalid_request',
+  'unauthorized',
+  'forbidden',
+  'store_unavailable',
+  'overloaded',
+]
+export const WRITE_ERRORS: ErrorCode[] = [...READ_ERRORS, 'body_too_large', 'unsupported_encoding']

@@ -17,7 +17,7 @@ const metricsSchema = {
   summary: 'Get metrics for Prometheus',
   response: {
     200: { description: 'Prometheus text', content: { 'text/plain': { schema: Type.String() } } },
-    ...errors('unauthorized'),
+    ...errors('unauthorized', 'overloaded'),
   },
 }
 

@@ -17,6 +17,9 @@ const SECURITY_HEADERS = {
 export async function pageRoutes(server: Server): Promise<void> {
   server.addHook('onRequest', async (_request, reply) => void reply.headers(SECURITY_HEADERS))
   await server.register(staticFiles, { root: CONSOLE_DIRECTORY })
-  server.get('/docs', { schema: { hide: true } }, (_request, reply) => reply.sendFile('docs.html'))
+  server.get('/docs', { schema: { hide: true } }, ({ url }, reply) =>
+    // The page's addresses are relative, so from /docs/ it would find none of its files.
+    url.startsWith('/docs/') ? reply.redirect('../docs') : reply.sendFile('docs.html'),
+  )
   server.get('/openapi.json', { schema: { hide: true } }, async () => server.swagger())
 }

@@ -68,6 +68,26 @@ t.test('access', async (t) => {
       t.match(await ask(`GET ${path}`), { status: 200, headers: { 'content-security-policy': /default-src 'none'/ } })
   })
 
+  t.test('/docs/ leads to /docs, from where the page finds its files', async (t) => {
+    const page = await fetch(`${service.url}/docs/`)
+    const [, script] = /<script.* src="(.+?)"/.exec(await page.text())
+    t.equal((await fetch(new URL(script, page.url))).status, 200)
+  })
+
+  t.test('/openapi.json has the errors that a route gives', async (t) => {
+    const { paths } = (await ask('GET /openapi.json')).body
+    for (const route of GUARDED) {
+      const [method, path] = route.split(' ')
+      const { responses } = paths[path][method.toLowerCase()]
+      const encoded = method === 'GET' ? {} : { 'content-encoding': 'gzip' }
+      for (const headers of [{}, bearer(METRICS), { ...bearer(OLD), ...encoded }]) {
+        const { status, body } = await ask(route, headers)
+        if (status >= 400) t.match(responses[status]?.description, body.error.code, `${route}: ${body.error.code}`)
+      }
+      t.match(responses[503]?.description, 'overloaded')
+    }
+  })
+
   t.test('/openapi.json has every route, and says which are open', async (t) => {
     const { openapi, paths, security } = (await ask('GET /openapi.json')).body
     t.match(openapi, /^3\.1\./)
