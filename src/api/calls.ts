@@ -71,7 +71,9 @@ export function callRoutes(server: Server, { calls, listing, views, endings, res
   const afterWaiting = async (key: string, wait: number, reply: FastifyReply): Promise<Call> => {
     const patience = new AbortController()
     const timer = setTimeout(() => patience.abort(), wait)
-    reply.raw.on('close', () => patience.abort())
+    // The caller may have left while the call was being read.
+    if (reply.raw.destroyed) patience.abort()
+    else reply.raw.on('close', () => patience.abort())
     await endings.waitFor(key, patience.signal).finally(() => clearTimeout(timer))
     return existing(key)
   }

@@ -1,5 +1,6 @@
 import type { Calls } from '../calls/calls.js'
 import { endingOf } from '../lifecycle/call.js'
+import { Refusal } from '../refusal.js'
 import type { Change } from './change-reader.js'
 import type { Feed, Follower } from './feed.js'
 
@@ -14,6 +15,7 @@ export class Endings implements Follower {
 
   /** True once the call has ended or gone. False when `signal` aborts, or the replica shuts down, before that. */
   waitFor(key: string, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return Promise.resolve(false)
     return new Promise((resolve, reject) => {
       const waiters = this.#waiting.get(key) ?? new Set()
       const leave = (): void => {
@@ -32,6 +34,7 @@ export class Endings implements Follower {
         .whenCurrent(() => this.#waiting.size > 0 && this.feed.follow(this))
         .then(() => this.#check(key))
         .catch((error: unknown) => {
+          if (error instanceof Refusal && error.code === 'shutting_down') return giveUp()
           leave()
           reject(error)
         })
