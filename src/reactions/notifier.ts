@@ -34,6 +34,9 @@ export const HOLD = jsonKind<number>('h')
 const HOLD_ID = `${HOLD.letter}0notifications`
 
 const GIVE_UP_AFTER_MS = DAY
+const LONGEST_HOLD_MS = DAY
+/** An expired job is removed in silence, so it has to outlast any hold, and be given up by `run`. */
+const JOB_LIFE_MS = GIVE_UP_AFTER_MS + LONGEST_HOLD_MS + HOUR
 const TIMEOUT_MS = 10_000
 
 /** An approval whose call has been removed has ended, passed its deadline, or been idle for all of RETENTION. */
@@ -65,7 +68,7 @@ export class Notifier implements Queue {
       id: JOB.letter + shardOf(idOf(call.key)) + digest(`${type} ${call.key} ${call.submission?.queuedAt}`),
       queue: this.name,
       payload: JSON.stringify(this.#notification(type, call, now)),
-      expiresAt: now + GIVE_UP_AFTER_MS + HOUR,
+      expiresAt: now + JOB_LIFE_MS,
     })
   }
 
@@ -93,7 +96,7 @@ export class Notifier implements Queue {
     this.#complaints.write('NOTIFY_URL is failing; notifications will be retried', {
       reason: describeOutcome('NOTIFY_URL', answer),
     })
-    const retryAfterMs = Math.min((answer.status && answer.retryAfterMs) || 0, GIVE_UP_AFTER_MS)
+    const retryAfterMs = Math.min((answer.status && answer.retryAfterMs) || 0, LONGEST_HOLD_MS)
     if (retryAfterMs > 0) await this.#holdBack(Date.now() + retryAfterMs)
     await this.#commit(job.id, (transaction) =>
       postpone(transaction, job, transaction.now + retryDelay(job.failures, retryAfterMs)),

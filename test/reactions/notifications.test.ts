@@ -3,10 +3,11 @@ import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls
 import { approvalRequired, completed, started } from '../../src/simulator/deliveries.js'
 import { Platform } from '../../src/simulator/platform.js'
 import { CREDENTIALS } from '../support/api-client.js'
-import { counted, deploy, hoursLater, inSeconds, verify } from '../support/deployment.js'
+import { deploy, hoursLater, inSeconds } from '../support/deployment.js'
 import { startPeer } from '../support/peer.js'
 import { during, testOnBothStores } from '../support/suites.js'
 import { until } from '../support/until.js'
+import { notificationsCounted, verify } from './observe.js'
 
 const NEXT_SECRET = `whsec_${btoa('the outbound secret that comes next')}`
 const SECRET_PATH = '/services/a-secret-path'
@@ -27,7 +28,7 @@ testOnBothStores(t, 'notifications', async (t, store) => {
   const about = (key) => peer.requests.filter(({ body }) => body.call.key === key)
   const received = (key, count = 1) => until(`${count} about ${key}`, () => about(key).length >= count && about(key))
   const askApproval = (call = serverCall()) => here.record(approvalRequired(call, inSeconds(1200)))
-  const outcomes = (outcome) => counted(deployment, `toolhook_notifications_total{outcome="${outcome}"}`)
+  const outcomes = (outcome) => notificationsCounted(deployment, outcome)
   const reaches = (outcome, count) => until(`${count} are ${outcome}`, async () => (await outcomes(outcome)) === count)
   const answerInTurn = (...answers) => {
     peer.respond = () => answers.shift() ?? OK
@@ -114,16 +115,6 @@ testOnBothStores(t, 'notifications', async (t, store) => {
     t.notMatch(output(), SECRET_PATH)
   })
 
-  await t.test('all wait out a Retry-After', async (t) => {
-    answerInTurn({ status: 429, headers: { 'retry-after': '3' } })
-    const first = await askApproval()
-    const [{ receivedAt: throttledAt }] = await received(first)
-    await until('the answer is stored', () => Date.now() > throttledAt + 1500)
-    const [other] = await received(await there.record(approvalRequired(serverCall(), inSeconds(1200))))
-    const [, retry] = await received(first, 2)
-    t.ok(Math.min(other.receivedAt, retry.receivedAt) >= throttledAt + 3000)
-  })
-
   await t.test('are dropped once they are no longer true', async (t) => {
     peer.respond = () => UNAVAILABLE
     const call = serverCall()
@@ -168,5 +159,37 @@ testOnBothStores(t, 'notifications', async (t, store) => {
     await Promise.all(replicas.map((replica) => replica.stop()))
     await restart(hoursLater(24.1))
     t.ok(await reaches('expired', 1))
+  })
+})
+
+testOnBothStores(t, 'a Retry-After', async (t, store) => {
+  const throttling = (seconds) => () => ({ status: 429, headers: { 'retry-after': String(seconds) } })
+  const peer = await during(t, startPeer(throttling(2 * 3600)))
+  const deployment = await deploy(t, { ...store.fresh(), NOTIFY_URL: peer.url, NOTIFY_ON: 'call.ended' })
+  const { here, there, replicas } = deployment
+  // A clean stop waits for the jobs in hand, so by then whatever was due has been sent, and its answer stored.
+  const stopAll = () => Promise.all(replicas.map((replica) => replica.stop()))
+  const skipTo = (hours) => stopAll().then(() => deployment.restart(hoursLater(hours)))
+
+  await t.test('holds back all notifications, on every replica', async (t) => {
+    await here.record(completed(serverCall()))
+    await peer.received(1)
+    await skipTo(0)
+    await there.record(completed(serverCall()))
+    await skipTo(1.95)
+    await stopAll()
+    t.equal(peer.requests.length, 1)
+
+    peer.respond = () => until('both have come', () => peer.requests.length === 3).then(throttling(24 * 3600))
+    await skipTo(2.05)
+    const [, ...released] = await peer.received(3)
+    t.equal(new Set(released.map(({ body }) => body.call.key)).size, 2, 'until its time is up')
+  })
+
+  await t.test('that outlasts their day does not hide their loss', async (t) => {
+    await skipTo(25.5)
+    await skipTo(26.2)
+    const expired = () => notificationsCounted(deployment, 'expired')
+    await t.resolves(until('both are counted', async () => (await expired()) === 2))
   })
 })

@@ -6,10 +6,11 @@ import { approvalRequired, completed, ended, started } from '../../src/simulator
 import { Platform } from '../../src/simulator/platform.js'
 import { CREDENTIALS } from '../support/api-client.js'
 import { startCluster } from '../support/cluster.js'
-import { changesOf, deploy, hoursLater, inSeconds } from '../support/deployment.js'
+import { deploy, hoursLater, inSeconds } from '../support/deployment.js'
 import { launchService } from '../support/service.js'
 import { during, testOnBothStores, testWithRedis } from '../support/suites.js'
 import { until } from '../support/until.js'
+import { changesOf } from './observe.js'
 
 const labels = ({ events }) => events.map(({ event, data }) => `${event} ${data.call?.key}`)
 const hasEvents = (stream, count) => until(`${count} events have come`, () => stream.events.length >= count)

@@ -2,11 +2,12 @@ import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.js'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.js'
 import { Platform } from '../../src/simulator/platform.js'
-import { deploy, inSeconds, verify } from '../support/deployment.js'
+import { deploy, inSeconds } from '../support/deployment.js'
 import { freePort } from '../support/free-port.js'
 import { startPeer } from '../support/peer.js'
 import { during, testOnBothStores } from '../support/suites.js'
 import { until } from '../support/until.js'
+import { verify } from './observe.js'
 
 const DONE = { status: 200, body: { done: true } }
 const CONCURRENCY = 2

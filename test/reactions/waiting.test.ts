@@ -1,9 +1,10 @@
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.js'
 import { approvalRequired, completed, started } from '../../src/simulator/deliveries.js'
-import { changesOf, deploy, inSeconds } from '../support/deployment.js'
+import { deploy, inSeconds } from '../support/deployment.js'
 import { during, testOnBothStores } from '../support/suites.js'
 import { until } from '../support/until.js'
+import { changesOf } from './observe.js'
 
 testOnBothStores(t, 'waiting', async (t, store) => {
   const { here, there, replicas, restart } = await deploy(t, { ...store.fresh(), STALL_AFTER: '1s' })
