@@ -34,7 +34,7 @@ async function readSome(partition: Partition, after: Mark, upTo: Mark): Promise<
 }
 
 /** The changes after `from`, up to and including `to`, a few at a time. */
-export async function* changesBetween(
+export async function* readChanges(
   partitions: readonly Partition[],
   from: Cursor,
   to: Cursor,

@@ -1,7 +1,7 @@
 import { Loop } from '../jobs/loop.js'
 import { Refusal } from '../refusal.js'
 import type { Database } from '../store/database.js'
-import { type Change, type Cursor, changesBetween } from './change-reader.js'
+import { type Change, type Cursor, readChanges } from './change-reader.js'
 
 export interface Follower {
   /** The feed waits for it. If it throws, everyone gets these changes again. */
@@ -84,7 +84,7 @@ export class Feed {
     const { partitions } = this.database
     const latest = await Promise.all(partitions.map((partition) => partition.lastChange()))
     this.#cursor ??= latest
-    for await (const changes of changesBetween(partitions, this.#cursor, latest)) {
+    for await (const changes of readChanges(partitions, this.#cursor, latest)) {
       for (const follower of this.#followers) await follower.receive(changes)
       this.#cursor = changes.at(-1)?.cursor ?? this.#cursor
     }

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http'
 import type { StreamQuery } from '../schemas/queries.js'
 import { isBefore, type Mark } from '../store/contract.js'
 import type { Database } from '../store/database.js'
-import { type Change, type Cursor, changesBetween, parseCursor } from './change-reader.js'
+import { type Change, type Cursor, parseCursor, readChanges } from './change-reader.js'
 import { EventStream } from './event-stream.js'
 import type { Feed, Follower } from './feed.js'
 import type { StreamBatch, StreamBatches } from './stream-batch.js'
@@ -72,7 +72,7 @@ export class Streams implements Follower {
   }
 
   async #sendMissed(stream: EventStream, from: Cursor, live: Cursor): Promise<void> {
-    for await (const changes of changesBetween(this.database.partitions, from, live))
+    for await (const changes of readChanges(this.database.partitions, from, live))
       for await (const batch of this.batches.of(changes)) {
         await stream.sendMissed(batch)
         await new Promise(setImmediate)

@@ -95,6 +95,7 @@ export class ToolRunner {
     const body = `{"call":${this.views.summary(call)}}`
     const answer = await this.poster.post(job, { url, body, timeoutMs, maxAnswerBytes, signal: request.signal })
     clearTimeout(watching)
+    // This ends the watch. Without a reason, it would make an exception, stack and all, for every call.
     request.abort(null)
     return answer
   }

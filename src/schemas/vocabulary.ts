@@ -28,7 +28,7 @@ export const ANOMALIES = [
 ] as const
 export type Anomaly = (typeof ANOMALIES)[number]
 
-/** The log of changes stores them by index, so the list may grow only at its end. */
+/** The log of changes stores each as one digit, its index. So the list may grow only at its end, and only to ten. */
 export const CHANGE_TYPES = [
   'call.started',
   'call.approval_required',
