@@ -69,7 +69,8 @@ testOnBothStores(t, 'the usual places', async (t, store) => {
   })
 
   t.test('the conversation, the run and the user', async (t) => {
-    const expected = { conversationKey: 'c', runId: 'r', userId: 'u', anomalies: [] }
+    const shows = ({ conversationKey, runId, userId, anomalies }) =>
+      t.strictSame([conversationKey, runId, userId, anomalies], ['c', 'r', 'u', []])
     const others = { conversationKey: 'x', runId: 'x', userId: 'x' }
     for (const values of [
       { conversationKey: 'c', runId: 'r', userId: 'u' },
@@ -77,11 +78,11 @@ testOnBothStores(t, 'the usual places', async (t, store) => {
       { conversation_key: 'c', run_id: 'r', user_id: 'u' },
       { conversation_id: 'c', run_id: 'r', userId: 'u' },
     ]) {
-      t.hasStrict(await around({ ...others, eventContext: others, context: values }), expected)
-      t.hasStrict(await around({ ...others, eventContext: values }), expected)
-      t.hasStrict(await around({ event_context: values, context: { conversationKey: '', runId: null } }), expected)
-      t.hasStrict(await read({ ...values, data: { ...others, toolCall: toolCall() } }), expected)
-      t.hasStrict(await read({ data: { ...values, toolCall: toolCall() } }), expected)
+      shows(await around({ ...others, eventContext: others, context: values }))
+      shows(await around({ ...others, eventContext: values }))
+      shows(await around({ event_context: values, context: { conversationKey: '', runId: null } }))
+      shows(await read({ ...values, data: { ...others, toolCall: toolCall() } }))
+      shows(await read({ data: { ...values, toolCall: toolCall() } }))
     }
   })
 

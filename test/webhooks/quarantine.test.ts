@@ -80,7 +80,7 @@ testOnBothStores(t, 'a wrong envelope costs one setting and one replay', async (
 
   const [{ key }] = await api.calls({ toolCallId: finished.id })
   const call = await api.call(key)
-  t.hasStrict(call, { status: 'COMPLETED', anomalies: [] })
+  t.strictSame([call.status, call.anomalies], ['COMPLETED', []])
   t.strictSame(
     call.events.map(({ receivedAt }) => receipts.includes(receivedAt)),
     [true, true],
