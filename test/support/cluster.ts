@@ -1,5 +1,5 @@
 import { freePort } from './free-port.js'
-import { type RedisConfig, type RedisServer, startRedis } from './redis.js'
+import { type RedisServer, startRedis } from './redis.js'
 import type { Settings } from './service.js'
 import { until } from './until.js'
 
@@ -12,7 +12,6 @@ const SLOT_RANGES = [
 export interface ClusterOptions {
   /** Gives each primary one replica, which is therefore always one that acknowledged. */
   withReplicas?: boolean
-  config?: RedisConfig
 }
 
 /** One range of slots. */
@@ -98,7 +97,7 @@ export class RedisCluster {
 }
 
 /** Three primaries that share the slots evenly. */
-export async function startCluster({ withReplicas = false, config = {} }: ClusterOptions = {}): Promise<RedisCluster> {
+export async function startCluster({ withReplicas = false }: ClusterOptions = {}): Promise<RedisCluster> {
   const met: [port: number, busPort: number][] = []
 
   async function startNode(): Promise<RedisServer> {
@@ -111,7 +110,6 @@ export async function startCluster({ withReplicas = false, config = {} }: Cluste
       'cluster-allow-replica-migration': 'no',
       // A replica that has never been sent anything is not promoted.
       'repl-ping-replica-period': 1,
-      ...config,
     })
     await node.command('CLUSTER', 'SET-CONFIG-EPOCH', busPort)
     const earlier = met.slice()

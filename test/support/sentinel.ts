@@ -6,9 +6,6 @@ import { until } from './until.js'
 const NAME = 'mymaster'
 
 export interface SentinelOptions {
-  replicas?: number
-  /** For the data nodes. */
-  config?: RedisConfig
   downAfterMs?: number
 }
 
@@ -73,25 +70,19 @@ export class SentinelGroup {
   }
 }
 
-/** A primary, its replicas and three sentinels. With one replica, the promoted node is always one that acknowledged. */
-export async function startSentinel(options: SentinelOptions = {}): Promise<SentinelGroup> {
-  const { replicas = 1, config = {}, downAfterMs = 1_000 } = options
-  const primary = await startRedis(config)
-  const nodes = [primary]
+/** A primary, a replica and three sentinels. With one replica, the promoted node is always one that acknowledged. */
+export async function startSentinel({ downAfterMs = 1_000 }: SentinelOptions = {}): Promise<SentinelGroup> {
+  const primary = await startRedis()
+  const replica = await startRedis({ replicaof: `127.0.0.1 ${primary.port}` })
   // Sentinels look for replicas at their start, and then only every ten seconds.
-  while (nodes.length <= replicas) {
-    const replica = await startRedis({ ...config, replicaof: `127.0.0.1 ${primary.port}` })
-    await until('the replica is in step', () => replica.follows(primary))
-    nodes.push(replica)
-  }
+  await until('the replica is in step', () => replica.follows(primary))
   const watch: RedisConfig = {
     'sentinel monitor': `${NAME} 127.0.0.1 ${primary.port} 2`,
     'sentinel down-after-milliseconds': `${NAME} ${downAfterMs}`,
     'sentinel failover-timeout': `${NAME} 3000`,
-    ...(config.requirepass && { 'sentinel auth-pass': `${NAME} ${config.requirepass}` }),
   }
   const start = async (): Promise<RedisServer> => new RedisServer(await freePort(), watch, ['--sentinel']).untilReady()
-  const group = new SentinelGroup(nodes, await Promise.all([start(), start(), start()]))
+  const group = new SentinelGroup([primary, replica], await Promise.all([start(), start(), start()]))
   await group.untilHealthy()
   return group
 }
