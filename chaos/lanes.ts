@@ -28,7 +28,16 @@ export function lanesOf(deployment: Deployment): Lane[] {
 }
 
 function replicaFaults(target: string, replica: Service): Fault[] {
-  const kill: Fault = { name: 'kill a replica', target, isCrash: true, inflict: () => replica.restart() }
+  const kill: Fault = {
+    name: 'kill a replica',
+    target,
+    isCrash: true,
+    async inflict() {
+      // The restart would hide such an exit from the audit.
+      if (!replica.isRunning) throw new Error(`${target} had already ended by itself`)
+      await replica.restart()
+    },
+  }
   const pause: Fault = {
     name: 'pause a replica',
     target,

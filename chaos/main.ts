@@ -50,7 +50,7 @@ async function startTrial(topology: Topology): Promise<{ verdict: Promise<Verdic
   }
 
   say(`${topology}: load and faults`)
-  await trial.rage().catch(keepAndThrow)
+  await trial.runLoadAndFaults().catch(keepAndThrow)
   say(`${topology}: settling`)
   return { verdict: conclude() }
 }

@@ -40,7 +40,7 @@ export class Trial {
     this.#load = new Load({ clients, ledger: this.#ledger, platform: deployment.platform }, random.fork('load'))
   }
 
-  async rage(): Promise<void> {
+  async runLoadAndFaults(): Promise<void> {
     const { conversationsPerSecond, calmMs, stormLimitMs } = this.#form
     const limit = Date.now() + stormLimitMs
     let isStormOver = false
