@@ -43,7 +43,7 @@ export async function list(options: Options): Promise<void> {
     limit,
     cursor,
   }
-  const answer = await new Client(localSettings(), url).json('v1/calls', { query })
+  const answer = await new Client(localSettings(), url).json('v1/calls', 'calls', { query })
   if (json) return printJson(answer)
 
   const { calls, nextCursor }: CallPage = JSON.parse(answer)

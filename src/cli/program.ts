@@ -62,7 +62,7 @@ program
 program
   .command('demo')
   .description('run it with a simulated platform and made-up traffic')
-  .option('--port <port>', 'the port to listen on (default: any free one)', checked(read.integer(0, 65_535)))
+  .option('--port <port>', 'the port to listen on (default: any free one)', checked(read.integer(0, read.MAX_PORT)))
   .option('--json', 'print the address and the token as JSON')
   .action(async (options) => (await import('./demo.js')).demo(options))
 
@@ -80,10 +80,10 @@ const calls = program
 withStreamFilters(clientCommand(calls, 'list', 'list calls, newest first (the default)', true))
   .option('--run <id>', 'only this run')
   .option('--id <id>', 'only this tool call id')
-  .option('--status <status>', STATUSES.join(', '))
-  .option('--phase <phase>', PHASES.join(', '))
+  .option('--status <status>', STATUSES.join(', '), (text) => text.toUpperCase())
+  .option('--phase <phase>', PHASES.join(', '), checked(read.oneOf(PHASES)))
   .option('--overdue', 'only overdue calls')
-  .option('--submission <state>', SUBMISSION_STATES.join(', '))
+  .option('--submission <state>', SUBMISSION_STATES.join(', '), checked(read.oneOf(SUBMISSION_STATES)))
   .option('--limit <count>', 'the size of the page')
   .option('--cursor <cursor>', 'where an earlier page ended')
   .action(async (options) => (await import('./list.js')).list(options))

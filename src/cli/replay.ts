@@ -7,17 +7,19 @@ import type { ClientOptions } from './support/options.js'
 import { clip, dim, print, printJson, printTable } from './support/terminal.js'
 
 const REASONS_SHOWN = '5'
+const LONGEST_REASON = 200
 
 async function printReasons(client: Client): Promise<void> {
-  const page: QuarantinePage = JSON.parse(await client.json('v1/quarantine', { query: { limit: REASONS_SHOWN } }))
+  const answer = await client.json('v1/quarantine', 'deliveries', { query: { limit: REASONS_SHOWN } })
+  const page: QuarantinePage = JSON.parse(answer)
   print()
   print('The newest that remain:')
-  printTable(page.deliveries.map(({ receivedAt, reason }) => ['', dim(receivedAt), clip(reason, 200)]))
+  printTable(page.deliveries.map(({ receivedAt, reason }) => ['', dim(receivedAt), clip(reason, LONGEST_REASON)]))
 }
 
 export async function replay({ url, json }: ClientOptions): Promise<void> {
   const client = new Client(localSettings(), url)
-  const answer = await client.json('v1/quarantine/replay', { method: 'POST', patienceMs: HOUR })
+  const answer = await client.json('v1/quarantine/replay', 'replayed', { method: 'POST', patienceMs: HOUR })
   const { replayed, moved, remaining }: ReplayReport = JSON.parse(answer)
   if (remaining > 0) process.exitCode = EXIT_CODES.failed
   if (json) return printJson(answer)

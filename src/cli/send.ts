@@ -23,7 +23,7 @@ async function* parcelsIn(files: readonly string[], { MAX_BODY_BYTES }: Settings
 /** The deliveries were accepted, so being unable to read their call back is no failure. */
 async function showTracked(client: Client, key: string): Promise<void> {
   try {
-    const call = await client.json(`v1/calls/${key}`)
+    const call = await client.json(`v1/calls/${key}`, 'key')
     print()
     printCall(call)
     print()

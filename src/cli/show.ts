@@ -7,7 +7,7 @@ import type { ClientOptions } from './support/options.js'
 import { printJson } from './support/terminal.js'
 
 export async function show(key: string, { url, json, wait }: ClientOptions & { wait?: string }): Promise<void> {
-  const call = await new Client(localSettings(), url).json(`v1/calls/${encodeURIComponent(key)}`, {
+  const call = await new Client(localSettings(), url).json(`v1/calls/${encodeURIComponent(key)}`, 'key', {
     query: { wait },
     patienceMs: PATIENCE_MS + (parseDuration(wait ?? '') ?? 0),
   })

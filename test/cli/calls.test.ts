@@ -1,6 +1,7 @@
 import t from 'tap'
 import { clientCall, serverCall } from '../../src/simulator/calls.js'
 import { approvalRequired, completed, started } from '../../src/simulator/deliveries.js'
+import { startPeer } from '../support/peer.js'
 import { launchService, runCli, spawnCli } from '../support/service.js'
 import { during } from '../support/suites.js'
 import { jsonLines } from './fixtures.js'
@@ -28,14 +29,17 @@ t.test('calls', async (t) => {
       [['--run', 'r2'], [done]],
       [['--id', lookup.id], [running]],
       [['--status', 'EXECUTING'], [running]],
+      [['--status', 'executing'], [running]],
       [['--phase', 'terminal'], [done]],
+      [['--phase', 'Terminal'], [done]],
       [['--overdue'], [late]],
       [['--client-tools'], [running]],
       [['--no-client-tools'], [late, done]],
       [['--submission', 'queued'], []],
+      [['--submission', 'FAILED'], []],
     ]) {
       const found = JSON.parse((await calls('--json', ...filter)).stdout).calls.map(({ key }) => key)
-      t.strictSame(found, keys, filter[0])
+      t.strictSame(found, keys, filter.join(' '))
     }
     t.match(await calls('--status', 'DONE'), { code: 2, stderr: 'status' })
   })
@@ -48,7 +52,13 @@ t.test('calls', async (t) => {
 
   await t.test('--wait tells by its exit code whether the call ended', async (t) => {
     t.match(await calls('show', running, '--wait', '10ms'), { code: 1, stdout: 'EXECUTING', stderr: 'has not ended' })
-    const waiting = calls('show', running, '--wait', '1m')
+    // The relay shows when the command has asked, so that the call ends only after that.
+    const relay = await during(
+      t,
+      startPeer(({ path }) => api.get(path).then(({ status, text }) => ({ status, body: text }))),
+    )
+    const waiting = calls('show', running, '--wait', '1m', '--url', relay.url)
+    t.match(await relay.received(), [{ path: `/v1/calls/${running}?wait=1m` }])
     await api.record(completed(lookup))
     t.match(await waiting, { code: 0, stdout: 'COMPLETED' })
   })

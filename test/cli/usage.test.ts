@@ -68,6 +68,20 @@ t.test('another server is told from toolhook, and the password in --url is not p
   t.match(proxy.requests, [{ path: '/prefix/v1/calls', headers: { authorization: `Basic ${btoa('me:hunter2')}` } }])
 })
 
+t.test('so is one that answers 200 with JSON of its own', async (t) => {
+  const other = await during(
+    t,
+    startPeer(() => ({ status: 200, body: { ok: true } })),
+  )
+  const stderr = `${other.url}/ answered 200, but not as toolhook does.\n`
+  for (const command of ['send', 'calls', 'calls --json', 'calls show key', 'tail', 'replay'])
+    t.has(
+      await runCli([...command.split(' '), '--url', other.url], CREDENTIALS),
+      { code: 1, stdout: '', stderr },
+      command,
+    )
+})
+
 t.test('with no settings, the commands find what serve generated', async (t) => {
   const [env, cwd] = [{ PORT: String(await freePort()) }, scratchDir()]
   t.match(await runCli(['calls'], env, cwd), { code: 4, stderr: 'API_TOKEN is not set' })
@@ -75,5 +89,7 @@ t.test('with no settings, the commands find what serve generated', async (t) => 
   await serve.until('it is ready', () => serve.stdout.includes('"msg":"ready"'))
   t.match(await runCli(['calls'], env, cwd), { code: 0, stdout: /^$/, stderr: 'No calls yet' })
   t.match(await runCli(['send'], env, cwd), { code: 0, stdout: /status +COMPLETED/ })
+  const withReadToken = { ...env, API_READ_TOKEN: 'a-token-that-only-reads' }
+  t.match(await runCli(['replay'], withReadToken, cwd), { code: 0 }, 'a read token does not hide the generated one')
   t.match(await serve.stop(), { code: 0 })
 })

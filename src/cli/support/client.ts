@@ -4,11 +4,11 @@ import { request as httpsRequest } from 'node:https'
 import { text as readText } from 'node:stream/consumers'
 import type { Settings } from '../../config/settings.js'
 import { SECOND } from '../../config/units.js'
-import { isJson } from '../../json/values.js'
+import { isJson, isRecord } from '../../json/values.js'
 import { type ErrorCode, messageOf } from '../../refusal.js'
 import type { ErrorAnswer } from '../../schemas/answers.js'
 import { Failure } from './failure.js'
-import { localToken, localUrl } from './local-settings.js'
+import { localUrl, tokenForReading, tokenForWriting } from './local-settings.js'
 import type { Headers, Query } from './options.js'
 
 export interface Request {
@@ -50,13 +50,13 @@ export class Client {
     this.address = url.origin + this.#base.pathname
   }
 
-  /** The JSON text of an API route's answer. */
-  async json(path: string, request: Request = {}): Promise<string> {
-    return this.#jsonOf(await this.#send(path, this.#withToken(request)))
+  /** The JSON text of an API route's answer. One that lacks `member` came from some other server. */
+  async json(path: string, member: string, request: Request = {}): Promise<string> {
+    return this.#jsonOf(await this.#send(path, this.#withToken(request)), member)
   }
 
   async deliver(body: Buffer, headers: Headers): Promise<string> {
-    return this.#jsonOf(await this.#send('webhooks', { method: 'POST', headers, body }))
+    return this.#jsonOf(await this.#send('webhooks', { method: 'POST', headers, body }), 'outcome')
   }
 
   async stream(path: string, request: Request): Promise<IncomingMessage> {
@@ -68,7 +68,8 @@ export class Client {
 
   /** Not as Authorization, which a password in the URL takes, for a proxy in between. */
   #withToken(request: Request): Request {
-    return { ...request, headers: { ...request.headers, 'x-api-key': localToken(this.settings) } }
+    const token = (request.method === 'POST' ? tokenForWriting : tokenForReading)(this.settings)
+    return { ...request, headers: { ...request.headers, 'x-api-key': token } }
   }
 
   async #send(
@@ -86,15 +87,16 @@ export class Client {
     throw await this.#refusal(response)
   }
 
-  async #jsonOf(response: IncomingMessage): Promise<string> {
+  async #jsonOf(response: IncomingMessage, member: string): Promise<string> {
     const text = await readText(response).catch((error: unknown) => Promise.reject(this.#unreachable(error)))
-    if (isJson(text)) return text
+    const answer: unknown = isJson(text) && JSON.parse(text)
+    if (isRecord(answer) && member in answer) return text
     throw this.#stranger(response)
   }
 
   async #refusal(response: IncomingMessage): Promise<Failure> {
-    const answer: Partial<ErrorAnswer> | null = JSON.parse(await this.#jsonOf(response))
-    if (!answer?.error?.code) return this.#stranger(response)
+    const answer: Partial<ErrorAnswer> = JSON.parse(await this.#jsonOf(response, 'error'))
+    if (!answer.error?.code) return this.#stranger(response)
     const { code, message } = answer.error
     const advice = ADVICE[code as ErrorCode] ?? ''
     return new Failure(kindOf(Number(response.statusCode), code), `${code}: ${message}. ${advice}`.trimEnd())

@@ -27,6 +27,11 @@ export function localCredential(settings: Settings, name: 'API_TOKEN' | 'WEBHOOK
   )
 }
 
-export function localToken(settings: Settings): string {
+export function tokenForReading(settings: Settings): string {
   return (settings.API_TOKEN ?? settings.API_READ_TOKEN)?.[0] ?? localCredential(settings, 'API_TOKEN')
+}
+
+/** With only a read token, the service's refusal says what is missing. */
+export function tokenForWriting(settings: Settings): string {
+  return findCredential(settings, 'API_TOKEN')?.[0] ?? tokenForReading(settings)
 }
