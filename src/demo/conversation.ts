@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { MINUTE } from '../config/units.js'
 import type { SimulatedCall } from '../simulator/calls.js'
 import { approvalRequired, type Ending, ended, started } from '../simulator/deliveries.js'
 import type { Platform } from '../simulator/platform.js'
@@ -8,7 +9,7 @@ import type { ApprovalDesk, Decision } from './approval-desk.js'
 import { between, happens } from './chance.js'
 import { durationOf, type Tool } from './tools.js'
 
-const CLIENT_TOOL_TIMEOUT_MS = 5 * 60_000
+const CLIENT_TOOL_TIMEOUT_MS = 5 * MINUTE
 const DUPLICATE_RATE = 0.08
 
 /** What the demo's conversations play on. Aborting `signal` ends them all. */

@@ -1,3 +1,4 @@
+import { MINUTE } from '../config/units.js'
 import { ended, started } from '../simulator/deliveries.js'
 import { between, happens } from './chance.js'
 import type { Conversation } from './conversation.js'
@@ -12,8 +13,6 @@ import {
 } from './tools.js'
 
 export type Scene = (conversation: Conversation) => Promise<void>
-
-const MINUTE = 60_000
 
 export async function answerQuestion(conversation: Conversation): Promise<void> {
   for (let searches = between(1, 3); searches > 0; searches--) {

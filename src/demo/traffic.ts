@@ -32,6 +32,7 @@ export async function playTraffic(stage: Stage): Promise<void> {
   for (let count = 0; !signal.aborted; count++) {
     if (count % CONVERSATIONS_BETWEEN_MISHAPS === 0) for (const scene of MISHAPS) play(scene)
     play(oneOf(EVERYDAY))
+    stage.platform.forgetRecords()
     await sleep(between(500, 3_000), undefined, { signal }).catch(unlessStopped)
   }
 }

@@ -3,7 +3,6 @@ import type { Ending } from './deliveries.js'
 
 export interface AppliedResult extends Ending {
   call: SimulatedCall
-  appliedAt: number
 }
 
 interface PendingCall {
@@ -46,7 +45,7 @@ export class PendingCalls {
   #settle(pending: PendingCall, resultJson: JsonObject | undefined): void {
     const succeeded = Object.keys(resultJson ?? {}).length > 0
     const ending: Ending = succeeded ? { status: 'COMPLETED', resultJson } : { status: 'FAILED' }
-    const result = { ...ending, call: pending.call, appliedAt: Date.now() }
+    const result = { ...ending, call: pending.call }
     this.#pending.delete(pending)
     this.applied.push(result)
     pending.resolve(result)

@@ -40,9 +40,9 @@ export class Platform {
   #faults: (FaultScope & { fault: Fault; times: number })[] = []
   #server!: LoopbackServer
 
-  static async start(port?: number): Promise<Platform> {
+  static async start(): Promise<Platform> {
     const platform = new Platform()
-    platform.#server = await serveOnLoopback((request) => platform.#respond(request), port)
+    platform.#server = await serveOnLoopback((request) => platform.#respond(request))
     return platform
   }
 
@@ -78,6 +78,12 @@ export class Platform {
 
   recover(): void {
     this.#faults = []
+  }
+
+  /** Empties `requests` and `applied`, which otherwise grow for as long as the platform runs. */
+  forgetRecords(): void {
+    this.requests.length = 0
+    this.#calls.applied.length = 0
   }
 
   close(): Promise<void> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isTransient } from '../outbound/statuses.js'
 import type { Answer } from './exchange.js'
 
 const FIRST_BACKOFF_MS = 100
@@ -16,8 +17,4 @@ export async function retry<Body>(attempt: () => Promise<Answer<Body>>, signal?:
     const askedMs = Number(answer?.headers['retry-after']) * 1000 || 0
     await sleep(askedMs + backoffMs * Math.random(), undefined, { signal })
   }
-}
-
-function isTransient(status: number): boolean {
-  return status === 408 || status === 429 || status >= 500
 }

@@ -93,6 +93,15 @@ t.test('the platform', async (t) => {
     )
   })
 
+  t.test('forgets its records, but not what is pending', async (t) => {
+    const { platform, call, submit, list } = await platformAwaitingOneCall(t)
+    await submit()
+    platform.awaitResult(call)
+    platform.forgetRecords()
+    t.strictSame([platform.requests, platform.applied], [[], []])
+    t.match((await list()).body, { toolCalls: [{ id: call.id }] })
+  })
+
   t.test('records an empty result as a failure, on the -sync endpoint too', async (t) => {
     const { call, applied, post } = await platformAwaitingOneCall(t)
     t.match(await post(SUBMIT_SYNC_PATH, submissionFor(call, {})), { status: 200 })
