@@ -44,6 +44,9 @@ testInChromium(t, 'getting into the console', async (t, browser) => {
     t.equal(page.url(), `${url}/#/`)
     await page.goto(`${url}/#token=a-token-of-an-earlier-demo`)
     await sees(t, page.getByRole('alert').getByText('does not accept that token'))
+    const other = await newTab(t, browser)
+    await other.goto(`${url}/#token=${API_TOKEN}”`)
+    await sees(t, other.getByRole('alert').getByText('Copy it again'), 'a link that was copied with its quote')
   })
 
   await t.test('follows the system’s theme until it is switched, and remembers that', async (t) => {

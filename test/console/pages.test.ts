@@ -32,7 +32,7 @@ testInChromium(t, 'the pages of the console', async (t, browser) => {
     const key = await api.record(started(call))
     platform.misbehave('reject', { on: 'submit', times: 1 })
     await api.submit(submissionFor(call, { state: 'shipped' }))
-    return { key, applied }
+    return { call, key, applied }
   }
 
   await t.test('shows a call start and end, as the stream tells of it', async (t) => {
@@ -155,6 +155,44 @@ testInChromium(t, 'the pages of the console', async (t, browser) => {
     t.equal(await page.getByRole('list', { name: 'Attempts' }).getByRole('listitem').count(), 2)
   })
 
+  await t.test('offers no retry once the call has ended', async (t) => {
+    const { call, key } = await rejectedResult()
+    await api.record(ended(call, { status: 'TIMED_OUT' }))
+    const page = await open(t, `/calls/${key}`)
+    await sees(t, page.getByText('The platform refused the result.'))
+    t.equal(await page.getByRole('button', { name: 'Retry' }).count(), 0)
+  })
+
+  await t.test('does not count asking what is pending as an attempt', async (t) => {
+    const call = clientCall()
+    platform.awaitResult(call)
+    const key = await api.record(started(call))
+    platform.misbehave('reset-after-applying', { on: 'submit', times: 1 })
+    await api.submit(submissionFor(call, { state: 'shipped' }))
+    const page = await open(t, `/calls/${key}`)
+    await sees(t, region(page, 'Forwarding').getByText('Unconfirmed'))
+    t.match(await region(page, 'Forwarding').innerText(), '1 attempt.')
+    t.notMatch(await region(page, 'Timeline').innerText(), 'Result sent')
+  })
+
+  await t.test('does not take an empty page for an empty list', async (t) => {
+    const page = await open(t)
+    // The service gives such a page only after a long search.
+    await page.route(/runId=rare/, (route) => route.fulfill({ json: { calls: [], nextCursor: 'further' } }))
+    await page.goto(`${url}/#/calls?runId=rare`)
+    await sees(t, page.getByText('There may be more on the next page.'))
+    await page.route(/cursor=past/, (route) => route.fulfill({ json: { calls: [], deliveries: [], nextCursor: null } }))
+    for (const list of ['/approvals?', '/quarantine?', '/conversation?key=c1&']) {
+      await page.goto(`${url}/#${list}cursor=past`)
+      await page.reload()
+      await sees(t, page.getByText('The list ends before it.'), list)
+    }
+  })
+
+  await t.test('asks only for a call, whatever the address holds', async (t) => {
+    await sees(t, (await open(t, '/calls/..\\stats')).getByText('No call has this key'))
+  })
+
   await t.test('tells a read-only token why it cannot write', async (t) => {
     const { key } = await rejectedResult()
     const page = await open(t, `/calls/${key}`, { token: API_READ_TOKEN })
@@ -216,8 +254,12 @@ testInChromium(t, 'the pages of the console', async (t, browser) => {
     await sees(t, page.getByText('Replayed 1 delivery. 1 still cannot be read.'))
     t.equal((await api.calls({ toolName: 'wrapped_tool' })).length, 1)
     await stopsSeeing(t, page.getByRole('article').nth(1), 'the replayed one leaves')
-    await page.getByRole('button', { name: 'Discard' }).click()
-    t.equal((await api.stats()).quarantined, 1, 'one click discards nothing')
+    const methods = []
+    page.on('request', (request) => methods.push(request.method()))
+    await page.getByRole('button', { name: 'Discard' }).dblclick()
+    await page.waitForResponse(/v1\/quarantine\?/)
+    t.notOk(methods.includes('DELETE'), 'a double click only asks')
+    t.equal((await api.stats()).quarantined, 1, 'and discards nothing')
     await page.getByRole('button', { name: 'Discard for good?' }).click()
     await sees(t, page.getByText('Quarantine is empty'))
   })

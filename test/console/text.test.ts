@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import t from 'tap'
 import { indented, preview } from '../../src/console/json/layout.js'
 import { parseKeeping } from '../../src/console/json/parse-keeping.js'
+import { mainReasonOf } from '../../src/console/text/explain.js'
 import { ago, duration, percent, span } from '../../src/console/text/format.js'
 
 const RUNS = { seed: 20_270_102, numRuns: 500 }
@@ -31,6 +32,22 @@ t.test('a preview is one short line', async (t) => {
   t.equal(preview('{"b": 1.10,\n "2": {"c": [1, "x"]}}'), 'b: 1.10, 2: {c: [1, "x"]}')
   t.equal(preview('{}'), '')
   t.match(preview(JSON.stringify({ text: 'x'.repeat(1e6) })), /^text: "x{153}…$/)
+})
+
+t.test('the main reason for a bad end', async (t) => {
+  const reason = (call, submission) =>
+    mainReasonOf({ status: 'FAILED', resultJson: null, endReason: null, submission, ...call })
+  const empty = { expectedStatus: 'FAILED', state: 'delivered', error: null, lastError: null }
+  t.equal(reason({}, { ...empty, error: '{"message":"out of paper"}' }), 'out of paper')
+  for (const error of [null, '""', '{}']) t.match(reason({}, { ...empty, error }), 'It was empty', `error: ${error}`)
+  t.equal(
+    reason({ status: 'CANCELLED', endReason: '"the run was stopped"' }, { ...empty, state: 'superseded' }),
+    'the run was stopped',
+    'is not an empty result that the platform never took',
+  )
+  t.equal(reason({ resultJson: '{"message":"","error":"no such order"}' }, null), 'no such order')
+  t.equal(reason({ resultJson: '{"error":"","code":5}' }, null), 'error: "", code: 5')
+  t.equal(reason({}, null), 'No reason was given')
 })
 
 t.test('figures read as people say them', async (t) => {

@@ -32,12 +32,15 @@ function unreachable(): never {
 /** `path` is relative, so that the console works behind a path prefix. */
 export async function request(path: string, options: RequestOptions = {}): Promise<Response> {
   const { token = session.value.token, ...init } = options
+  const refuse = (status: number, message: string): never => {
+    if (status === 401 && token === session.value.token) signOut(message)
+    throw new ApiError(status, message)
+  }
+  // fetch fails on such a header just as it does when nothing answers.
+  if (/[^ -~]/.test(token ?? '')) refuse(401, 'That holds a character that no token has. Copy it again.')
   const headers = { authorization: `Bearer ${token}` }
   const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(unreachable)
-  if (response.ok) return response
-  const error = new ApiError(response.status, REFUSALS[response.status] ?? (await causeOf(response)))
-  if (response.status === 401 && token === session.value.token) signOut(error.message)
-  throw error
+  return response.ok ? response : refuse(response.status, REFUSALS[response.status] ?? (await causeOf(response)))
 }
 
 export async function requestJson<Answer>(path: string, options?: RequestOptions): Promise<Answer> {

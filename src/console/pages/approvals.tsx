@@ -6,9 +6,9 @@ import { useNow } from '../state/clock.js'
 import { links, type Query, withQuery } from '../state/route.js'
 import { startOf, toolNameOf } from '../text/explain.js'
 import { ApprovalLink } from '../ui/approval-link.js'
-import { Empty, Loaded } from '../ui/feedback.js'
+import { Loaded } from '../ui/feedback.js'
 import { Page } from '../ui/layout.js'
-import { Pager } from '../ui/pager.js'
+import { EmptyPage, Pager } from '../ui/pager.js'
 import { Ago, Countdown } from '../ui/time.js'
 
 export function ApprovalsPage({ query }: { query: Query }): VNode {
@@ -23,9 +23,9 @@ export function ApprovalsPage({ query }: { query: Query }): VNode {
           <>
             <div class="card">
               {calls.length === 0 && (
-                <Empty icon="check" title="Nothing awaits approval">
+                <EmptyPage nextCursor={nextCursor} icon="check" title="Nothing awaits approval">
                   A call that needs a person’s decision appears here. To be told at once, set <code>NOTIFY_URL</code>.
-                </Empty>
+                </EmptyPage>
               )}
               {calls.map((call) => (
                 <Approval key={call.key} call={call} />

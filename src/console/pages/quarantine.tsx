@@ -8,11 +8,11 @@ import { useResource } from '../api/use-resource.js'
 import { type Query, withQuery } from '../state/route.js'
 import { count, plural } from '../text/format.js'
 import { Disclosure } from '../ui/disclosure.js'
-import { Empty, Loaded, Notice, Outcome } from '../ui/feedback.js'
+import { Loaded, Notice, Outcome } from '../ui/feedback.js'
 import { Icon } from '../ui/icon.js'
 import { JsonView } from '../ui/json-view.js'
 import { Page } from '../ui/layout.js'
-import { Pager } from '../ui/pager.js'
+import { EmptyPage, Pager } from '../ui/pager.js'
 import { Ago } from '../ui/time.js'
 
 async function replay(): Promise<string> {
@@ -46,9 +46,9 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
           <>
             {deliveries.length === 0 ? (
               <div class="card">
-                <Empty icon="tray" title="Quarantine is empty">
+                <EmptyPage nextCursor={nextCursor} icon="tray" title="Quarantine is empty">
                   A delivery that toolhook cannot read is kept here, so that you can fix the settings and replay it.
-                </Empty>
+                </EmptyPage>
               </div>
             ) : (
               <p class="muted">
@@ -75,6 +75,12 @@ function Delivery({ delivery, action }: { delivery: QuarantinedDelivery; action:
     return 'The delivery was discarded.'
   }
 
+  function askOrDiscard({ detail: clickCount }: MouseEvent): void {
+    if (!confirming) setConfirming(true)
+    // The second half of a double click confirms nothing.
+    else if (clickCount < 2) action.run(discard)
+  }
+
   return (
     <article class="card">
       <div class="card-text spread">
@@ -87,7 +93,7 @@ function Delivery({ delivery, action }: { delivery: QuarantinedDelivery; action:
         <button
           type="button"
           class={confirming ? 'button danger' : 'button'}
-          onClick={() => (confirming ? action.run(discard) : setConfirming(true))}
+          onClick={askOrDiscard}
           onBlur={() => setConfirming(false)}
         >
           {confirming ? 'Discard for good?' : 'Discard'}

@@ -18,7 +18,6 @@ export function SignIn({ notice }: { notice?: string }): VNode {
   async function submit(event: Event): Promise<void> {
     event.preventDefault()
     const token = input.current?.value.trim() ?? ''
-    if (/[^ -~]/.test(token)) return setProblem('That holds a character that no token has. Copy it again.')
     await request('v1/calls?limit=1', { token }).then(
       () => signIn(token),
       (error: Error) => setProblem(error.message),

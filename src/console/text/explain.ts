@@ -44,18 +44,20 @@ export interface Reason {
 /** All that is known of why a call ended badly, the most telling first. */
 export function reasonsOf(call: Call): Reason[] {
   const { submission, resultJson, endReason } = call
-  const forwardingError = forwardingErrorOf(call)
-  const clues: [string, JsonText | null | undefined][] = [
-    ['Your tool’s error', submission?.error],
-    ['Result', resultJson],
-    ['End reason', endReason],
-    ['Forwarding', forwardingError && JSON.stringify(forwardingError)],
-  ]
-  const reasons = clues.map(([source, json]) => ({ source, text: json ? gistOf(json) : '' })).filter(({ text }) => text)
-  if (submission?.expectedStatus === 'FAILED' && !submission.error) {
-    reasons.unshift({ source: 'Your tool’s result', text: 'It was empty, which the platform records as a failure' })
-  }
-  return reasons
+  const toolError = gistOf(submission?.error)
+  const emptiness = !toolError && failedByItsResult(call) ? 'It was empty, which the platform records as a failure' : ''
+  return [
+    { source: 'Your tool’s error', text: toolError },
+    { source: 'Your tool’s result', text: emptiness },
+    { source: 'Result', text: gistOf(resultJson) },
+    { source: 'End reason', text: gistOf(endReason) },
+    { source: 'Forwarding', text: shortened(forwardingErrorOf(call) ?? '') },
+  ].filter(({ text }) => text)
+}
+
+/** A result that the platform never took is not why the call ended. */
+function failedByItsResult({ status, submission }: Call): boolean {
+  return status === 'FAILED' && submission?.state === 'delivered' && submission.expectedStatus === 'FAILED'
 }
 
 export function mainReasonOf(call: Call): string {
@@ -65,9 +67,14 @@ export function mainReasonOf(call: Call): string {
 const LONGEST_GIST = 500
 
 /** The shape of an error is up to its sender, so take the words where they usually are, or else show it as it is. */
-function gistOf(json: JsonText): string {
+function gistOf(json: JsonText | null | undefined): string {
+  if (!json) return ''
   const value = JSON.parse(json)
-  const words = [value, value.message, value.error, value.error?.message].find((place) => typeof place === 'string')
-  if (words === undefined) return preview(json)
+  if (typeof value === 'string') return shortened(value)
+  const words = [value.message, value.error, value.error?.message].find((place) => place && typeof place === 'string')
+  return words ? shortened(words) : preview(json)
+}
+
+function shortened(words: string): string {
   return words.length > LONGEST_GIST ? `${words.slice(0, LONGEST_GIST)}…` : words
 }

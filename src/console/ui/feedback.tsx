@@ -22,7 +22,7 @@ export function Outcome({ of: { outcome } }: { of: Action }): VNode | null {
   return outcome ? <Notice tone={outcome.succeeded ? 'good' : 'bad'}>{outcome.message}</Notice> : null
 }
 
-interface EmptyProps {
+export interface EmptyProps {
   icon: IconName
   title: string
   children: ComponentChildren

@@ -1,7 +1,19 @@
 import type { VNode } from 'preact'
 import { route, withQuery } from '../state/route.js'
 import { useShared } from '../state/shared.js'
+import { Empty, type EmptyProps } from './feedback.js'
 import { Icon } from './icon.js'
+
+/** An empty page shows that the whole list is empty only if it is the list's one page. */
+export function EmptyPage({ nextCursor, ...emptyList }: EmptyProps & { nextCursor: string | null }): VNode {
+  const { query } = useShared(route)
+  if (!query.cursor && !nextCursor) return <Empty {...emptyList} />
+  return (
+    <Empty icon={emptyList.icon} title="Nothing on this page">
+      {nextCursor ? 'There may be more on the next page.' : 'The list ends before it.'}
+    </Empty>
+  )
+}
 
 /** The cursor lives in the address, so the browser's Back is the previous page. */
 export function Pager({ nextCursor }: { nextCursor: string | null }): VNode | null {

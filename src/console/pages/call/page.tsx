@@ -18,7 +18,7 @@ import { Timeline } from './timeline.js'
 import { Verdict } from './verdict.js'
 
 export function CallPage({ callKey }: { callKey: string }): VNode {
-  const call = useResource<Call>(`v1/calls/${callKey}`)
+  const call = useResource<Call>(`v1/calls/${encodeURIComponent(callKey)}`)
   if (call.error?.status === 404) {
     return (
       <Page title="Call not found">
@@ -57,7 +57,7 @@ function CallDetail({ call }: { call: Call }): VNode {
       ))}
       <div class="with-aside">
         <div class="stack">
-          {call.submission && <Forwarding callKey={call.key} submission={call.submission} />}
+          {call.submission && <Forwarding call={call} submission={call.submission} />}
           <Card title="Arguments">
             <JsonView text={call.argumentsJson} what="arguments" />
           </Card>

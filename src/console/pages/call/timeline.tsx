@@ -12,11 +12,13 @@ function momentsOf({ status, phase, startedAt, endedAt, requiresApprovalAt, subm
   const asked = requiresApprovalAt !== null || status === 'REQUIRES_CONFIRMATION'
   const start: Term = asked ? { label: 'Approval requested', tone: 'asking' } : { label: 'Started', tone: 'busy' }
   const deadlineMatters = phase === 'pre-terminal' || status === 'TIMED_OUT'
+  // Some steps send nothing, such as asking the platform what is pending.
+  const wasSentOnce = submission?.attempts === 1 && submission.history.length === 1
   const moments: (Term & { at?: string | null })[] = [
     { ...start, at: startedAt },
     { label: 'Approval deadline', tone: 'quiet', at: deadlineMatters ? requiresApprovalAt : null },
     {
-      label: submission && submission.attempts > 1 ? `Result sent, attempt ${submission.attempts}` : 'Result sent',
+      label: wasSentOnce ? 'Result sent' : 'Latest forwarding step',
       tone: submission ? SUBMISSION_TERMS[submission.state].tone : 'quiet',
       at: submission?.history.at(-1)?.at,
     },

@@ -5,11 +5,11 @@ import { refresh } from '../../api/changes.js'
 import type { Calls } from '../../api/types.js'
 import { useResource } from '../../api/use-resource.js'
 import { links, type Query, withQuery } from '../../state/route.js'
-import { Empty, Loaded } from '../../ui/feedback.js'
+import { Loaded } from '../../ui/feedback.js'
 import { FirstSteps } from '../../ui/first-steps.js'
 import { Icon } from '../../ui/icon.js'
 import { Page } from '../../ui/layout.js'
-import { Pager } from '../../ui/pager.js'
+import { EmptyPage, Pager } from '../../ui/pager.js'
 import { CallTable } from './call-table.js'
 import { Filters } from './filters.js'
 
@@ -53,7 +53,8 @@ export function CallsPage({ query, stats }: { query: Query; stats?: Stats }): VN
         {({ calls, nextCursor }) => (
           <>
             {calls.length > 0 && <CallTable calls={calls} onAim={aim} />}
-            {calls.length === 0 && (Object.keys(query).length > 0 ? <NoMatch /> : <FirstSteps />)}
+            {calls.length === 0 &&
+              (Object.keys(query).length > 0 ? <NoMatch nextCursor={nextCursor} /> : <FirstSteps />)}
             <Pager nextCursor={nextCursor} />
           </>
         )}
@@ -62,12 +63,12 @@ export function CallsPage({ query, stats }: { query: Query; stats?: Stats }): VN
   )
 }
 
-function NoMatch(): VNode {
+function NoMatch({ nextCursor }: { nextCursor: string | null }): VNode {
   return (
     <div class="card">
-      <Empty icon="search" title="No call matches">
+      <EmptyPage nextCursor={nextCursor} icon="search" title="No call matches">
         Names and IDs must match in full. Change a filter, or <a href={links.calls()}>show every call</a>.
-      </Empty>
+      </EmptyPage>
     </div>
   )
 }

@@ -2,10 +2,10 @@ import type { VNode } from 'preact'
 import type { Calls } from '../../api/types.js'
 import { useResource } from '../../api/use-resource.js'
 import { links, type Query, withQuery } from '../../state/route.js'
-import { Empty, Loaded } from '../../ui/feedback.js'
+import { Loaded } from '../../ui/feedback.js'
 import { Icon } from '../../ui/icon.js'
 import { Page } from '../../ui/layout.js'
-import { Pager } from '../../ui/pager.js'
+import { EmptyPage, Pager } from '../../ui/pager.js'
 import { Waterfall } from './waterfall.js'
 
 export function ConversationPage({ conversationKey, query }: { conversationKey: string; query: Query }): VNode {
@@ -22,9 +22,9 @@ export function ConversationPage({ conversationKey, query }: { conversationKey: 
           <>
             {calls.length === 0 && (
               <div class="card">
-                <Empty icon="waterfall" title="No calls in this conversation">
+                <EmptyPage nextCursor={nextCursor} icon="waterfall" title="No calls in this conversation">
                   They may have passed RETENTION. Check the key, or look through <a href={links.calls()}>every call</a>.
-                </Empty>
+                </EmptyPage>
               </div>
             )}
             {/* Hours may pass between runs, so each has an axis of its own. */}

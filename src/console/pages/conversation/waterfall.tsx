@@ -53,7 +53,7 @@ export function Waterfall({ title, calls }: { title: string; calls: Call[] }): V
       {bars.map(({ call, start, end }) => (
         <a key={call.key} class="waterfall-row" href={links.call(call.key)}>
           <StatusMark status={call.status} />
-          <span class="waterfall-name">
+          <span>
             <span class="tool">{toolNameOf(call)}</span>
             <span class="clip muted">{noteOn(call)}</span>
           </span>

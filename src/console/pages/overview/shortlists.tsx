@@ -87,7 +87,7 @@ function Shortlist({ calls, line, time, children }: ShortlistProps): VNode {
   return (
     <Loaded from={calls}>
       {(data) => (
-        <div class="shortlist">
+        <div>
           {data.length === 0 && children}
           {data.map((call) => (
             <a key={call.key} class="shortlist-row" href={links.call(call.key)}>
