@@ -62,7 +62,7 @@ export class GroupCommit<Item> {
   async #drain(): Promise<void> {
     for (this.#writing = this.#waiting.shift(); this.#writing; this.#writing = this.#waiting.shift()) {
       const { items, settle } = this.#writing
-      await this.write(items).then(() => settle(), settle)
+      await this.write(items.splice(0)).then(() => settle(), settle)
     }
   }
 }

@@ -10,9 +10,13 @@ interface Committed<Result> {
   readonly durable: Promise<unknown>
 }
 
+/** A store gives each commit a deadline, which will do for a write that has taken no longer than this so far. */
+const PROMPT_MS = 100
+
 /** One piece of work, which is run again for as long as its commit finds that it read something out of date. */
 export class Write<Result> {
   readonly #began = performance.now()
+  #known: ReadonlyMap<string, StoredRecord | undefined> | undefined
 
   constructor(
     private readonly partition: Partition,
@@ -24,29 +28,27 @@ export class Write<Result> {
     return performance.now() - this.#began
   }
 
-  commit(known?: ReadonlyMap<string, StoredRecord | undefined>): Soon<Committed<Result>> {
-    if (this.elapsedMs >= COMMIT_DEADLINE_MS) throw tooSlow()
-    const transaction = new Transaction(this.partition, known)
-    const working = this.work(transaction)
-    const committing = andThen(
-      working,
-      (result): Soon<Committed<Result>> =>
-        andThen(this.partition.commit(transaction.toCommit(this.evenWhenFull)), (outcome) =>
-          'current' in outcome
-            ? this.withinDeadline(this.commit(new Map([...(known ?? []), ...outcome.current])))
-            : { transaction, result, durable: outcome.durable },
-        ),
-    )
-    return working instanceof Promise ? this.withinDeadline(committing) : committing
+  attempt(): Soon<Committed<Result>> {
+    const transaction = new Transaction(this.partition, this.#known)
+    return andThen(this.#withinDeadline(this.work(transaction)), (result) => this.#commit(transaction, result))
   }
 
-  /** A store gives each commit a deadline. This is one for a write that has spent some of its time already. */
-  withinDeadline<Value>(soon: Soon<Value>): Promise<Value> {
+  #commit(transaction: Transaction, result: Result): Soon<Committed<Result>> {
+    const { elapsedMs } = this
+    if (elapsedMs >= COMMIT_DEADLINE_MS) throw tooSlow()
+    const committing = this.partition.commit(transaction.toCommit(this.evenWhenFull))
+    return andThen(elapsedMs < PROMPT_MS ? committing : this.#withinDeadline(committing), (outcome) => {
+      if ('durable' in outcome) return { transaction, result, durable: outcome.durable }
+      this.#known = new Map([...(this.#known ?? []), ...outcome.current])
+      return this.attempt()
+    })
+  }
+
+  #withinDeadline<Value>(soon: Soon<Value>): Soon<Value> {
+    if (!(soon instanceof Promise)) return soon
     return new Promise((resolve, reject) => {
       const deadline = setTimeout(() => reject(tooSlow()), Math.max(COMMIT_DEADLINE_MS - this.elapsedMs, 0))
-      Promise.resolve(soon)
-        .then(resolve, reject)
-        .finally(() => clearTimeout(deadline))
+      soon.then(resolve, reject).then(() => clearTimeout(deadline))
     })
   }
 }
