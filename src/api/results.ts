@@ -2,7 +2,6 @@ import { Type } from '@sinclair/typebox'
 import type { FastifyRequest } from 'fastify'
 import { bodyOf } from '../http/admission.js'
 import type { Server } from '../http/server.js'
-import { gatherRequests } from '../lockstep.js'
 import { SubmitResultsRequest } from '../platform/schemas.js'
 import { SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.js'
 import { plainAnswer, syncAnswer } from '../results/answer.js'
@@ -39,7 +38,6 @@ const userOf = ({ headers }: FastifyRequest): string | null => headers['x-on-beh
 
 export function resultRoutes(server: Server, { results }: { readonly results: Results }): void {
   server.post(SUBMIT_PATH, { schema: plainSchema }, async (request, reply) => {
-    await gatherRequests()
     const { status, body } = plainAnswer(...(await results.submit(bodyOf(request), userOf(request), 'submit')))
     return reply.code(status).send(body)
   })

@@ -2,7 +2,6 @@ import { Type } from '@sinclair/typebox'
 import type { Logger } from 'pino'
 import { bodyOf } from '../http/admission.js'
 import type { Server } from '../http/server.js'
-import { gatherRequests } from '../lockstep.js'
 import { ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.js'
 import { Refusal } from '../refusal.js'
 import { DeliveryAnswer } from '../schemas/answers.js'
@@ -64,7 +63,6 @@ export function webhookRoutes(server: Server, { verify, receiver, metrics, log }
 
   server.post('/webhooks', { schema }, async (request) => {
     const began = performance.now()
-    await gatherRequests()
     const { headers } = request.raw
     const delivery = { bytes: bodyOf(request), headers, receivedAt: Date.now() }
     const fault = verify(headers, delivery.bytes, delivery.receivedAt)

@@ -37,6 +37,10 @@ export const STATE_INDEXES: readonly StateIndex[] = STATUSES.flatMap((status) =>
   ),
 )
 
+const INDEXES_BY_STATUS = new Map(
+  STATUSES.map((status) => [status, STATE_INDEXES.filter((index) => index.status === status)]),
+)
+
 export const FRESH = STATE_INDEXES.filter(({ condition }) => condition === 'fresh')
 
 function conditionOf(call: Call): Condition {
@@ -53,7 +57,7 @@ export function stateIndexOf(call: Call): StateIndex {
   const status = statusOf(call)
   const isClient = isClientTool(call)
   const condition = conditionOf(call)
-  return STATE_INDEXES.find(
-    (index) => index.status === status && index.isClientTool === isClient && index.condition === condition,
+  return INDEXES_BY_STATUS.get(status)?.find(
+    (index) => index.isClientTool === isClient && index.condition === condition,
   ) as StateIndex
 }

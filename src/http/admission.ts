@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import { memoryLimit } from '../config/memory-limit.js'
+import { afterGathering } from '../lockstep.js'
 import { Refusal } from '../refusal.js'
 
 export interface Limits {
@@ -40,7 +41,7 @@ export class Admission {
       })
       // The body is JSON whatever this says, and Fastify would refuse a malformed one.
       request.raw.headers['content-type'] = JSON_TYPE
-      done()
+      afterGathering(done)
     })
     scope.removeAllContentTypeParsers()
     scope.addContentTypeParser(JSON_TYPE, (request, body, done) => this.#read(request, body, done))
@@ -62,19 +63,17 @@ export class Admission {
   /** Bytes count as they arrive, so that a sender cannot reserve room just by declaring a length. */
   #read(request: FastifyRequest, body: IncomingMessage, done: (error: Error | null, body?: Buffer) => void): void {
     const chunks: Buffer[] = []
-    const finish = (): void => done(null, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
-    const refuse = (refusal: Refusal): void => {
-      body.off('data', collect).off('end', finish)
-      done(refusal)
-    }
-    const collect = (chunk: Buffer): void => {
+    const collect = (): void => {
+      const chunk: Buffer = body.read() ?? NO_BODY
+      chunks.push(chunk)
       this.#bytes += chunk.length
       request.heldBytes += chunk.length
-      chunks.push(chunk)
-      if (request.heldBytes > this.limits.maxBodyBytes) refuse(this.#tooLarge())
-      else if (this.#bytes > this.#maxBytes) refuse(new Refusal('overloaded', 'too many large bodies are in flight'))
+      if (request.heldBytes > this.limits.maxBodyBytes) done(this.#tooLarge())
+      else if (this.#bytes > this.#maxBytes) done(new Refusal('overloaded', 'too many large bodies are in flight'))
+      else if (body.complete) done(null, chunks.length === 1 ? chunk : Buffer.concat(chunks))
+      else body.once('readable', collect)
     }
-    body.on('data', collect).on('end', finish)
+    collect()
   }
 }
 

@@ -1,22 +1,29 @@
-import type { ChangeType } from '../schemas/vocabulary.js'
-import { awaitedSince, type Call, endingOf, statusOf } from './call.js'
+import { type ChangeType, phaseOf } from '../schemas/vocabulary.js'
+import { type Call, statusOf } from './call.js'
 import { isUndelivered } from './submission.js'
 
-const CONDITIONS: Record<ChangeType, (call: Call) => boolean> = {
-  'call.started': (call) => statusOf(call) === 'EXECUTING',
-  'call.approval_required': (call) => statusOf(call) === 'REQUIRES_CONFIRMATION',
-  'call.overdue': (call) => call.wasOverdue && awaitedSince(call) !== undefined,
-  'call.ended': (call) => endingOf(call) !== undefined,
-  'result.delivered': ({ submission }) => submission?.state === 'delivered',
-  'result.undelivered': ({ submission }) => submission !== null && isUndelivered(submission),
+/** Each change is a condition coming true. These are the ones that hold for the call now. */
+export function conditionsOf(call: Call): ChangeType[] {
+  const { submission } = call
+  const conditions = conditionsOfStatus(call)
+  if (submission?.state === 'delivered') conditions.push('result.delivered')
+  else if (submission && isUndelivered(submission)) conditions.push('result.undelivered')
+  return conditions
 }
-const TYPES = Object.keys(CONDITIONS) as ChangeType[]
+
+function conditionsOfStatus(call: Call): ChangeType[] {
+  const status = statusOf(call)
+  if (status === 'PENDING') return []
+  if (phaseOf(status) === 'terminal') return ['call.ended']
+  const opened = status === 'EXECUTING' ? 'call.started' : 'call.approval_required'
+  return call.wasOverdue ? [opened, 'call.overdue'] : [opened]
+}
 
 export function isStillTrue(type: ChangeType, call: Call): boolean {
-  return CONDITIONS[type](call)
+  return conditionsOf(call).includes(type)
 }
 
-/** A change is a condition coming true, so a repeated or late event makes none. */
+/** A repeated or late event makes none. */
 export function changesBetween(before: Call | undefined, after: Call): ChangeType[] {
-  return TYPES.filter((type) => isStillTrue(type, after) && !(before && isStillTrue(type, before)))
+  return before ? conditionsOf(after).filter((type) => !isStillTrue(type, before)) : conditionsOf(after)
 }

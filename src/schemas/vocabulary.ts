@@ -10,7 +10,7 @@ export const PHASES = ['pre-terminal', 'terminal'] as const
 export type Phase = (typeof PHASES)[number]
 
 export function phaseOf(status: Status): Phase {
-  return (OPEN_STATUSES as readonly Status[]).includes(status) ? 'pre-terminal' : 'terminal'
+  return OPEN_STATUSES.some((open) => open === status) ? 'pre-terminal' : 'terminal'
 }
 
 export const SUBMISSION_STATES = ['queued', 'delivered', 'rejected', 'unconfirmed', 'superseded', 'failed'] as const

@@ -84,7 +84,8 @@ export class Database {
   async #run<Result>(id: string, work: Work<Result>, evenWhenFull: boolean): Promise<Result> {
     const write = new Write(this.partitionOf(id), work, evenWhenFull)
     // Waiting for a turn needs no deadline: those ahead began earlier, so their deadlines come first.
-    const { transaction, result, durable } = await this.#turns.run(id, () => write.attempt())
+    const committing = this.#turns.run(id, () => write.attempt())
+    const { transaction, result, durable } = committing instanceof Promise ? await committing : committing
     await durable
     if (durable !== this.#lastTimed) this.onCommit(write.elapsedMs)
     this.#lastTimed = durable

@@ -2,7 +2,8 @@
 // An index member is a position followed by an id, so that members sort by time.
 import { crc32 } from 'node:zlib'
 
-export const SHARD_COUNT = 16
+const SHARDS = '0123456789abcdef'
+export const SHARD_COUNT = SHARDS.length
 
 const TIME_WIDTH = 9
 const TURN_WIDTH = 2
@@ -15,7 +16,7 @@ export const MEMBER_PATTERN = `^[0-9a-z]{${POSITION_WIDTH}}[a-z][0-9a-f][\\w-]{1
 
 /** Records that must commit together take their shard from the same text. */
 export function shardFor(text: string): string {
-  return (crc32(text) % SHARD_COUNT).toString(SHARD_COUNT)
+  return SHARDS.charAt(crc32(text) % SHARD_COUNT)
 }
 
 export function shardOf(id: string): string {
@@ -23,7 +24,7 @@ export function shardOf(id: string): string {
 }
 
 export function shardNumberOf(id: string): number {
-  return Number.parseInt(shardOf(id), SHARD_COUNT)
+  return SHARDS.indexOf(shardOf(id))
 }
 
 /** The id of a record of another kind, with the same shard and name. */
@@ -35,19 +36,18 @@ export function idOf(member: string): string {
   return member.slice(POSITION_WIDTH)
 }
 
-/** Writing a large number in base 36 is slow, and many calls in a row have the same time. */
-let spelled = { time: Number.NaN, digits: '' }
+/** Writing and reading a large number in base 36 are slow, and many calls in a row have the same time. */
+let spelled = { time: 0, digits: '0'.repeat(TIME_WIDTH) }
 
 export function positionAt(time: number, turn = 0): string {
-  if (time !== spelled.time) {
-    const bounded = Math.min(Math.max(Math.floor(time), 0), LATEST_TIME)
-    spelled = { time, digits: bounded.toString(RADIX).padStart(TIME_WIDTH, '0') }
-  }
+  const bounded = Math.min(Math.max(Math.floor(time), 0), LATEST_TIME)
+  if (bounded !== spelled.time) spelled = { time: bounded, digits: bounded.toString(RADIX).padStart(TIME_WIDTH, '0') }
   return spelled.digits + TURNS[turn]
 }
 
 export function timeOf(member: string): number {
-  return Number.parseInt(member.slice(0, TIME_WIDTH), RADIX)
+  const digits = member.slice(0, TIME_WIDTH)
+  return digits === spelled.digits ? spelled.time : Number.parseInt(digits, RADIX)
 }
 
 let lastTime = 0

@@ -33,11 +33,15 @@ function isAnotherKind(name: string | undefined, text: string): boolean {
   return name.startsWith('llm.') || !(text.includes('toolCall') || text.includes('tool_call'))
 }
 
-/** RFC 3339, or a Unix time of this era in seconds or milliseconds. */
+/** A time of this era, in seconds or milliseconds. */
+function readUnixTime(text: string): number | undefined {
+  if (/^\d{10}(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1000)
+  return /^\d{13}$/.test(text) ? Number(text) : undefined
+}
+
 function readTime(text: string | null): number | undefined {
   if (text === null) return undefined
-  if (/^\d{10}(\.\d+)?$/.test(text)) return Math.round(Number(text) * 1000)
-  return /^\d{13}$/.test(text) ? Number(text) : parseTimestamp(text.trim())
+  return parseTimestamp(text.trim()) ?? readUnixTime(text)
 }
 
 function readExecutionTime(sent: string | number | undefined, written: () => string): string | null {

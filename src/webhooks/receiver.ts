@@ -1,5 +1,4 @@
 import { attempt, Unreadable } from '../json/parse.js'
-import { OTHERS_CAUGHT_UP } from '../lockstep.js'
 import { Refusal } from '../refusal.js'
 import type { DeliveryAnswer } from '../schemas/answers.js'
 import type { Envelope } from './envelope.js'
@@ -24,9 +23,7 @@ export class Receiver {
   }
 
   async receive(delivery: Delivery): Promise<DeliveryAnswer> {
-    await OTHERS_CAUGHT_UP
     const reading = this.read(delivery)
-    await OTHERS_CAUGHT_UP
     if (!reading) return { outcome: 'ignored' }
     if (reading instanceof Unreadable) {
       await this.quarantine.keep(delivery, reading.message)
