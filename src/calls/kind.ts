@@ -1,4 +1,4 @@
-import type { Call } from '../lifecycle/call.js'
+import { type Call, endingOf, openingOf } from '../lifecycle/call.js'
 import type { Kind } from '../store/transaction.js'
 import { decodeCall, encodeCall } from './codec.js'
 import { familyEntriesOf } from './family-index.js'
@@ -7,6 +7,7 @@ import { talliesOf } from './tallies.js'
 
 export const CALL: Kind<Call> = {
   letter: 'c',
+  isSettled: (call) => Boolean(openingOf(call) && endingOf(call)),
   encode: encodeCall,
   decode: decodeCall,
   footprint(call, other) {

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import { memoryLimit } from '../config/memory-limit.js'
-import { afterGathering } from '../lockstep.js'
 import { Refusal } from '../refusal.js'
+import { afterGathering } from './gathering.js'
 
 export interface Limits {
   readonly maxRequests: number
@@ -63,13 +63,18 @@ export class Admission {
   /** Bytes count as they arrive, so that a sender cannot reserve room just by declaring a length. */
   #read(request: FastifyRequest, body: IncomingMessage, done: (error: Error | null, body?: Buffer) => void): void {
     const chunks: Buffer[] = []
+    const refuse = (refusal: Refusal): void => {
+      // The rest is read and dropped, or a sender that is still writing would never get to its answer.
+      body.resume()
+      done(refusal)
+    }
     const collect = (): void => {
       const chunk: Buffer = body.read() ?? NO_BODY
       chunks.push(chunk)
       this.#bytes += chunk.length
       request.heldBytes += chunk.length
-      if (request.heldBytes > this.limits.maxBodyBytes) done(this.#tooLarge())
-      else if (this.#bytes > this.#maxBytes) done(new Refusal('overloaded', 'too many large bodies are in flight'))
+      if (request.heldBytes > this.limits.maxBodyBytes) refuse(this.#tooLarge())
+      else if (this.#bytes > this.#maxBytes) refuse(new Refusal('overloaded', 'too many large bodies are in flight'))
       else if (body.complete) done(null, chunks.length === 1 ? chunk : Buffer.concat(chunks))
       else body.once('readable', collect)
     }

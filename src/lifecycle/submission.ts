@@ -8,7 +8,7 @@ import type { ExpectedStatus, SubmissionState } from '../schemas/vocabulary.js'
 import { type CallEvent, jsonAt } from './event.js'
 
 const GIVE_UP_AFTER_MS = HOUR
-const ATTEMPTS_REMEMBERED = 10
+const STEPS_REMEMBERED = 10
 
 /** What the caller gave. */
 export interface Result {
@@ -88,7 +88,7 @@ export function requeue(submission: Submission, now: number): Submission {
 }
 
 function noting(submission: Submission, outcome: string, now: number): Submission {
-  return { ...submission, history: [...submission.history, [now, outcome] as const].slice(-ATTEMPTS_REMEMBERED) }
+  return { ...submission, history: [...submission.history, [now, outcome] as const].slice(-STEPS_REMEMBERED) }
 }
 
 export function afterAttempt(before: Submission, attempt: Attempt, now: number): Submission {

@@ -11,7 +11,7 @@ export const SubmissionView = Type.Object({
   attempts: Type.Integer(),
   lastError: Nullable(Type.String()),
   history: Type.Array(Type.Object({ at: Time, outcome: Type.String() }), {
-    description: 'The latest attempts, oldest first',
+    description: 'The latest attempts and other steps, oldest first',
   }),
 })
 

@@ -52,6 +52,8 @@ export interface Step {
   readonly content: Content | null | undefined
   readonly gained: Footprint
   readonly lost: Footprint
+  /** No further write is expected, so the content is not worth keeping for a guess. */
+  readonly isSettled?: boolean
 }
 
 export interface Commit {

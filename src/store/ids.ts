@@ -36,8 +36,8 @@ export function idOf(member: string): string {
   return member.slice(POSITION_WIDTH)
 }
 
-/** Writing and reading a large number in base 36 are slow, and many calls in a row have the same time. */
-let spelled = { time: 0, digits: '0'.repeat(TIME_WIDTH) }
+/** Writing a large number in base 36 is slow, and many calls in a row have the same time. */
+let spelled = { time: Number.NaN, digits: '' }
 
 export function positionAt(time: number, turn = 0): string {
   const bounded = Math.min(Math.max(Math.floor(time), 0), LATEST_TIME)
@@ -46,8 +46,7 @@ export function positionAt(time: number, turn = 0): string {
 }
 
 export function timeOf(member: string): number {
-  const digits = member.slice(0, TIME_WIDTH)
-  return digits === spelled.digits ? spelled.time : Number.parseInt(digits, RADIX)
+  return Number.parseInt(member.slice(0, TIME_WIDTH), RADIX)
 }
 
 let lastTime = 0

@@ -17,6 +17,8 @@ export interface Kind<Value> {
   readonly letter: string
   /** Whether such a record exists only to carry on the work of another. */
   readonly servesOthers?: true
+  /** Whether no further change to it is expected. */
+  isSettled?(value: Value): boolean
   encode(value: Value): Content
   decode(id: string, content: Content): Value
   /** It may leave out what `other` has too, as that would only be compared away. */
@@ -46,7 +48,8 @@ function stepOf(id: string, { kind, seen, before, value }: Slot): Step {
   const had = before === undefined ? NO_FOOTPRINT : kind.footprint(before, value)
   const has = value === undefined ? NO_FOOTPRINT : kind.footprint(value, before)
   const content = value === undefined ? null : kind.encode(value)
-  return { id, seen, content, gained: without(has, had), lost: without(had, has) }
+  const isSettled = value !== undefined && kind.isSettled?.(value)
+  return { id, seen, content, gained: without(has, had), lost: without(had, has), isSettled }
 }
 
 /**

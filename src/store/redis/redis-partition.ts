@@ -149,9 +149,9 @@ export class RedisPartition implements Partition {
       pending.current = new Map(stale.map(([id, record]) => [id, this.#remember(id, decodeRecord(record))]))
     }
     for (const { commit, version, current } of group)
-      for (const { id, content } of current ? [] : commit.steps)
+      for (const { id, content, isSettled } of current ? [] : commit.steps)
         if (content !== undefined)
-          this.#remember(id, content ? { version, head: content.head, parts: content.parts } : undefined)
+          this.#remember(id, content && !isSettled ? { version, head: content.head, parts: content.parts } : undefined)
   }
 
   /** A shortfall drops the connection, as this may be a primary that has been replaced without knowing it. */

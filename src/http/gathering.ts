@@ -1,4 +1,4 @@
-// Requests that take each step together run the same code back to back, with warm caches, instead of between system
+// Requests that are handled together run the same code back to back, with warm caches, instead of between system
 // calls. Under load that saves about a tenth of their time, and alone a request loses microseconds.
 
 const gathered: (() => void)[] = []
