@@ -14,6 +14,11 @@ export interface Options {
 
 const STORES: Store[] = ['embedded', 'redis']
 
+function whole(text: string): number {
+  if (!Number.isInteger(positive(text))) throw new InvalidArgumentError('It must be a whole number.')
+  return Number(text)
+}
+
 function positive(text: string): number {
   if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.')
   return Number(text)
@@ -28,7 +33,7 @@ export function readCommandLine<Scenario extends { summary: string }>(
   const command = new Command('npm run bench --')
     .description('Measures the built service beside its peers. It needs Linux, wrk and redis-server.')
     .argument('[scenarios...]', 'by default, all of them')
-    .option('--rounds <count>', 'interleaved rounds, after one that warms up', positive, 3)
+    .option('--rounds <count>', 'interleaved rounds, after one that warms up', whole, 3)
     .option('--seconds <seconds>', 'of one contender in one round of throughput', positive, 2.5)
     .option('--scale <factor>', 'multiplies every other count and duration: 0.01 makes a quick trial', positive, 1)
     .addOption(new Option('--store <store>', 'measure only this one').choices(STORES))

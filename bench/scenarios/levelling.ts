@@ -1,9 +1,11 @@
-import { RETENTION, type Sample, type SteadyRun, steadyRuns } from '../fixtures/steady-load.js'
-import { atMost, type Figure, quantity, type Unit } from '../report/figures.js'
+import { RETENTION, type Sample, STEADY_RATE, type SteadyRun, steadyRuns } from '../fixtures/steady-load.js'
+import { atLeast, atMost, type Figure, quantity, type Unit } from '../report/figures.js'
 import type { Scenario } from './scenario.js'
 
 /** What grows steadily from nothing comes out at 2. */
 const LEVEL = 1.25
+/** A store that kept nothing would be level too. */
+const CALLS_IN_ONE_SECOND = STEADY_RATE / 2
 
 function level({ name, samples }: SteadyRun, what: string, unit: Unit, read: (sample: Sample) => number): Figure {
   const values = samples.map(read)
@@ -14,6 +16,7 @@ function level({ name, samples }: SteadyRun, what: string, unit: Unit, read: (sa
 
 function levels(run: SteadyRun): Figure[] {
   const onBothStores = [
+    atLeast(`${run.name}: calls at the end`, Number(run.samples.at(-1)?.calls), CALLS_IN_ONE_SECOND, ''),
     level(run, 'retained calls', '', ({ calls }) => calls),
     level(run, 'resident memory', 'MB', ({ residentBytes }) => residentBytes / 1e6),
     level(run, 'disk', 'MB', ({ diskBytes }) => diskBytes / 1e6),

@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
 import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.js'
 import { completed, started } from '../../src/simulator/deliveries.js'
@@ -29,6 +31,15 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     await quitter.abandon()
     await until('a delivery is taken again', () => api.record(started(serverCall())))
     t.equal((await patient.finish()).body.outcome, 'recorded')
+  })
+
+  t.test('a sender that reads only once it has written everything still gets its 413', async (t) => {
+    const body = 'x'.repeat(32 * 2 ** 20)
+    const socket = connect(Number(new URL(url).port), '127.0.0.1')
+    t.teardown(() => socket.destroy())
+    socket.write('POST /webhooks HTTP/1.1\r\nhost: toolhook\r\ntransfer-encoding: chunked\r\n\r\n')
+    await new Promise((written) => socket.write(`${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`, written))
+    t.match(String(await once(socket, 'data')), /^HTTP\/1.1 413 /)
   })
 
   t.test('results and headers have their limits too', async (t) => {

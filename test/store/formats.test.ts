@@ -1,5 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs'
 import t from 'tap'
+import { isRecord } from '../../src/json/values.js'
 import { Platform } from '../../src/simulator/platform.js'
 import { FORMAT_VERSION } from '../../src/store/contract.js'
 import { hoursLater } from '../support/deployment.js'
@@ -13,6 +14,13 @@ import { contentsOf } from './formats/contents.js'
 const HOUR = 3_600_000
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'))
 
+/** A later release may add fields, but no item to a list. */
+function withFieldsOf(recorded, found) {
+  if (Array.isArray(found)) return found.map((item, n) => withFieldsOf(recorded?.[n], item))
+  if (!isRecord(recorded) || !isRecord(found)) return found
+  return Object.fromEntries(Object.keys(recorded).map((key) => [key, withFieldsOf(recorded[key], found[key])]))
+}
+
 async function opensWhole(t, settings, { recordedAt, contents }) {
   const after = (hours) => hoursLater((recordedAt - Date.now()) / HOUR + hours)
   const platform = await during(t, Platform.start())
@@ -23,7 +31,7 @@ async function opensWhole(t, settings, { recordedAt, contents }) {
     launchService({ ...settings, ...platform.settings, WEBHOOK_SCHEME: 'token', WEBHOOK_SECRET, ...after(0) }),
   )
   const { api } = service
-  t.hasStrict(await contentsOf(api), contents)
+  t.strictSame(withFieldsOf(contents, await contentsOf(api)), contents)
 
   for (const { key, toolCallId, toolName, status, events } of contents.calls) {
     t.ok((await api.calls({ toolCallId, toolName, status })).some((call) => call.key === key))
@@ -35,7 +43,10 @@ async function opensWhole(t, settings, { recordedAt, contents }) {
 
   await service.restart(after(0.5))
   await until('the queued result is settled', async () => (await api.stats()).bySubmission.queued === 0)
-  t.match(platform.requests, [{ endpoint: 'submit' }])
+  t.strictSame(
+    platform.requests.map(({ endpoint }) => endpoint),
+    ['submit'],
+  )
   await service.restart(after(30 * 24))
   await until('every call has expired, and left its indexes', async () => (await api.stats()).total === 0)
 }

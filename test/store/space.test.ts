@@ -9,14 +9,14 @@ import { startRedis } from '../support/redis.js'
 import { launchService, spawnService } from '../support/service.js'
 import { during, testWithRedis } from '../support/suites.js'
 import { until } from '../support/until.js'
+import { scrape } from '../telemetry/scrape.js'
 import { assertRefuses, missingFrom, recordMany } from './outage.js'
 
 const MiB = 2 ** 20
 const COMPACTION_STEPS = 7
 
 const bulkyCall = () => serverCall({ argumentsJson: { text: 'x'.repeat(10_000) } })
-const metric = async ({ api }, name) =>
-  Number(new RegExp(`^toolhook_${name} (.+)$`, 'm').exec((await api.get('/metrics')).text)[1])
+const metric = async ({ api }, name) => (await scrape(api))[name]
 
 /** Grows the journal and leaves the store as it was. */
 async function churn({ api }) {

@@ -43,6 +43,7 @@ testOnBothStores(t, 'after known traffic', async (t, store) => {
       'tool_duration_seconds_sum{tool="search"}': 0.24,
       'tool_duration_seconds_bucket{le="0.05",tool="search"}': 0,
       'tool_duration_seconds_bucket{le="0.25",tool="search"}': 1,
+      'tool_duration_seconds_bucket{le="+Inf",tool="search"}': 1,
       ingest_duration_seconds_count: 5,
       retained_calls: 1,
       quarantined_deliveries: 1,
@@ -50,6 +51,15 @@ testOnBothStores(t, 'after known traffic', async (t, store) => {
     })
     for (const name of ['commit_duration_seconds_count', 'quarantine_full_ratio']) t.ok(figures[name] > 0, name)
     await until('the store has a size', async () => (await scrape(api)).store_used_bytes > 0)
+  })
+
+  await t.test('a time on a bound counts below it, and one past the last only in +Inf', async (t) => {
+    for (const executionTimeMs of [50, 51, 300_001])
+      await api.record(ended(serverCall({ name: 'bounds' }), { status: 'FAILED', executionTimeMs }))
+    const figures = await scrape(api)
+    const within = (le) => figures[`tool_duration_seconds_bucket{le="${le}",tool="bounds"}`]
+    t.strictSame(['0.05', '0.25', '300', '+Inf'].map(within), [1, 2, 2, 3])
+    t.equal(figures['tool_duration_seconds_count{tool="bounds"}'], 3)
   })
 
   await t.test('a negative execution time is left out', async (t) => {
