@@ -22,6 +22,11 @@ function must(condition: unknown, expectation: string): asserts condition {
 
 export const anyText: Reader<string> = (text) => text
 
+export const path: Reader<string> = (text) => {
+  must(!/^~(\/|$)/.test(text), 'a path without ~, which only a shell expands')
+  return text
+}
+
 export function matching(pattern: RegExp, expectation: string): Reader<string> {
   return (text) => {
     must(pattern.test(text), expectation)

@@ -71,7 +71,7 @@ export const SettingsSchema = Type.Object({
   }),
 
   ...topic('Storage', {
-    DATA_DIR: setting(read.anyText, './data', "The embedded store's journal, and generated credentials."),
+    DATA_DIR: setting(read.path, './data', "The embedded store's journal, and generated credentials."),
     MEMORY_BUDGET: optional(
       read.size('64kB', '1000GB'),
       "The most that the embedded store holds. Unset, it fits Node's heap and the container.",

@@ -91,6 +91,11 @@ t.test('a reference that nothing expanded is no credential', async (t) => {
   }
 })
 
+t.test('a ~ that no shell expanded names no directory', async (t) => {
+  for (const DATA_DIR of ['~', '~/toolhook']) t.match(refusalOf({ DATA_DIR }), 'DATA_DIR must be a path without ~')
+  t.equal(refusalOf({ DATA_DIR: './~/toolhook' }), 'accepted')
+})
+
 t.test("a URL's password that needs encoding is named as the cause", async (t) => {
   for (const password of ['ab/cd+ef=', 'ab#cd', 'ab?cd', '100%'])
     t.match(refusalOf({ REDIS_URL: `redis://:${password}@redis.example:6379` }), /percent-encoded$/, password)
