@@ -2,8 +2,12 @@ import { COMMIT_DEADLINE_MS, tooSlow } from './contract.js'
 
 const MAX_GROUP_BYTES = 4 * 2 ** 20
 const MAX_GROUP_ITEMS = 512
-/** A group this large starts at once, so that it is written while the next one is still being gathered. */
-const EAGER_GROUP_ITEMS = 32
+
+export interface Pace {
+  /** A group this large starts at once, so that it is written while the next one is still being gathered. */
+  readonly eagerItems: number
+  readonly groupsInFlight: number
+}
 
 class Group<Item> {
   readonly items: Item[] = []
@@ -24,17 +28,20 @@ class Group<Item> {
   })
 }
 
-/** Writes in order, one group at a time. What arrives during one write goes into the next. */
+/** Writes in groups, which start in order. What arrives while no more may start goes into the next. */
 export class GroupCommit<Item> {
   readonly #waiting: Group<Item>[] = []
-  #writing: Group<Item> | undefined
-  #drained: Promise<void> = Promise.resolve()
+  readonly #writing = new Map<Group<Item>, Promise<void>>()
 
-  constructor(private readonly write: (items: Item[]) => Promise<void>) {}
+  constructor(
+    private readonly pace: Pace,
+    private readonly write: (items: Item[]) => Promise<void>,
+  ) {}
 
-  /** Whether the write in flight has passed its deadline. */
+  /** Whether a write in flight has passed its deadline. */
   get isStalled(): boolean {
-    return this.#writing?.isLate ?? false
+    for (const { isLate } of this.#writing.keys()) if (isLate) return true
+    return false
   }
 
   add(item: Item, bytes: number): Promise<void> {
@@ -45,24 +52,28 @@ export class GroupCommit<Item> {
       setImmediate(() => this.#start())
     }
     group.bytes += bytes
-    if (group.items.push(item) >= EAGER_GROUP_ITEMS) this.#start()
+    if (group.items.push(item) >= this.pace.eagerItems) this.#start()
     return group.written
   }
 
   /** Resolves when nothing is left to write. */
-  idle(): Promise<void> {
+  async idle(): Promise<void> {
     this.#start()
-    return this.#drained
+    while (this.#writing.size > 0) await Promise.all(this.#writing.values())
   }
 
   #start(): void {
-    if (!this.#writing) this.#drained = this.#drain()
+    while (this.#writing.size < this.pace.groupsInFlight) {
+      const group = this.#waiting.shift()
+      if (!group) return
+      this.#writing.set(group, this.#write(group))
+    }
   }
 
-  async #drain(): Promise<void> {
-    for (this.#writing = this.#waiting.shift(); this.#writing; this.#writing = this.#waiting.shift()) {
-      const { items, settle } = this.#writing
-      await this.write(items.splice(0)).then(() => settle(), settle)
-    }
+  async #write(group: Group<Item>): Promise<void> {
+    // A settled group can stay reachable until a full collection, so it gives up its items.
+    await this.write(group.items.splice(0)).then(() => group.settle(), group.settle)
+    this.#writing.delete(group)
+    this.#start()
   }
 }

@@ -16,7 +16,7 @@ import {
   type Usage,
   unavailable,
 } from '../contract.js'
-import { GroupCommit } from '../group-commit.js'
+import { GroupCommit, type Pace } from '../group-commit.js'
 import { Compaction } from './compaction.js'
 import { Directory } from './directory.js'
 import { Journal } from './journal.js'
@@ -30,6 +30,8 @@ export interface EmbeddedOptions {
   readonly log: Logger
 }
 
+/** One at a time, so that a crash can tear only the journal's last frame. */
+const PACE: Pace = { eagerItems: 32, groupsInFlight: 1 }
 const CROWDED_SHARE = 0.95
 /** Records that exist may grow past the budget, since open work has to end before it can go. */
 const OVERDRAFT_SHARE = 1.1
@@ -40,7 +42,7 @@ export class EmbeddedStore implements Store, Partition {
   readonly #memory: Memory
   readonly #journal: Journal
   readonly #compaction: Compaction
-  readonly #groups = new GroupCommit<Commit>((commits) => this.#write(commits))
+  readonly #groups = new GroupCommit<Commit>(PACE, (commits) => this.#write(commits))
   #isClosed = false
 
   constructor(private readonly options: EmbeddedOptions) {

@@ -14,7 +14,7 @@ import {
   type StoredRecord,
   unavailable,
 } from '../contract.js'
-import { GroupCommit } from '../group-commit.js'
+import { GroupCommit, type Pace } from '../group-commit.js'
 import { Batch, decodeRecord, type Versioned } from './batch.js'
 import type { Layout } from './layout.js'
 import { type Link, runScript } from './link.js'
@@ -40,13 +40,15 @@ interface Pending extends Versioned {
 type Refused = [commit: number, stale: [id: string, record: string[]][]]
 type CommitReply = [time: string, count: string, refusals: Refused[]]
 
+/** Groups follow each other down one connection, so Redis works on one while this process prepares the next. */
+const PACE: Pace = { eagerItems: 16, groupsInFlight: 2 }
 const REPLICATION_TIMEOUT_MS = 1500
 
 const markOf = (time: unknown, count: unknown): Mark => ({ time: Number(time), count: Number(count) })
 
 export class RedisPartition implements Partition {
-  readonly #ordinary = new GroupCommit<Pending>((group) => this.#write(COMMIT, group))
-  readonly #evenWhenFull = new GroupCommit<Pending>((group) => this.#write(COMMIT_EVEN_WHEN_FULL, group))
+  readonly #ordinary = new GroupCommit<Pending>(PACE, (group) => this.#write(COMMIT, group))
+  readonly #evenWhenFull = new GroupCommit<Pending>(PACE, (group) => this.#write(COMMIT_EVEN_WHEN_FULL, group))
   /** Where there are replicas, changes are read from the very primary whose writes they confirm. */
   readonly #changeLink: Link
   readonly #scanner: Scanner
