@@ -1,4 +1,5 @@
-import type { IncomingMessage } from 'node:http'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Socket } from 'node:net'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
 import { memoryLimit } from '../config/memory-limit.js'
 import { Refusal } from '../refusal.js'
@@ -19,6 +20,13 @@ export function bodyOf(request: FastifyRequest): Buffer {
   return (request.body as Buffer | undefined) ?? NO_BODY
 }
 
+/** A pipelined response has no socket until its turn, and Node would never close it if the connection dropped first. */
+function closeWithConnection(response: ServerResponse, connection: Socket): void {
+  const close = (): boolean => response.emit('close')
+  connection.setMaxListeners(0).once('close', close)
+  response.once('socket', () => connection.off('close', close))
+}
+
 /** Bounds the requests, and the bytes, that a group of routes has in flight. */
 export class Admission {
   requests = 0
@@ -35,7 +43,8 @@ export class Admission {
       const refusal = this.#refusalOf(request.raw)
       if (refusal) return done(refusal)
       this.requests++
-      reply.raw.on('close', () => {
+      if (!reply.raw.socket) closeWithConnection(reply.raw, request.raw.socket)
+      reply.raw.once('close', () => {
         this.requests--
         this.#bytes -= request.heldBytes
       })
@@ -69,13 +78,14 @@ export class Admission {
       done(refusal)
     }
     const collect = (): void => {
-      const chunk: Buffer = body.read() ?? NO_BODY
-      chunks.push(chunk)
-      this.#bytes += chunk.length
-      request.heldBytes += chunk.length
+      for (let chunk: Buffer | null = body.read(); chunk; chunk = body.read()) {
+        chunks.push(chunk)
+        this.#bytes += chunk.length
+        request.heldBytes += chunk.length
+      }
       if (request.heldBytes > this.limits.maxBodyBytes) refuse(this.#tooLarge())
       else if (this.#bytes > this.#maxBytes) refuse(new Refusal('overloaded', 'too many large bodies are in flight'))
-      else if (body.complete) done(null, chunks.length === 1 ? chunk : Buffer.concat(chunks))
+      else if (body.complete) done(null, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
       else body.once('readable', collect)
     }
     collect()

@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
 import t from 'tap'
+import { standardHeaders, standardKey } from '../../src/signing/standard-webhooks.js'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.js'
 import { completed, started } from '../../src/simulator/deliveries.js'
 import { ApiClient, CREDENTIALS } from '../support/api-client.js'
@@ -9,6 +10,8 @@ import { during } from '../support/suites.js'
 import { until } from '../support/until.js'
 import { refused } from './refused.js'
 import { beginDelivery } from './slow-delivery.js'
+
+const CHUNKED_POST = 'POST /webhooks HTTP/1.1\r\nhost: toolhook\r\ntransfer-encoding: chunked\r\n'
 
 t.test('a slow sender is cut off, and holds up nobody', async (t) => {
   const { api, url } = await during(t, launchService({ REQUEST_TIMEOUT: '2s' }))
@@ -33,11 +36,38 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     t.equal((await patient.finish()).body.outcome, 'recorded')
   })
 
+  t.test('the room comes back from pipelined requests that were never answered', async (t) => {
+    const key = await api.record(started(serverCall()))
+    const socket = connect(Number(new URL(url).port), '127.0.0.1')
+    const waiting = `GET /v1/calls/${key}?wait=50s HTTP/1.1\r\nhost: toolhook\r\nx-api-key: ${CREDENTIALS.API_TOKEN}\r\n`
+    socket.write(`${waiting}expect: 100-continue\r\n\r\n${waiting}\r\n`)
+    await once(socket, 'data')
+    refused(t, await api.get('/v1/stats'), 503, 'overloaded', /MAX_IN_FLIGHT/)
+    socket.destroy()
+    await until('there is room again', async () => (await api.get('/v1/stats')).status === 200)
+    const pair = await Promise.all([1, 2].map(() => api.get(`/v1/calls/${key}?wait=300ms`)))
+    t.strictSame(
+      pair.map(({ status }) => status),
+      [200, 200],
+    )
+  })
+
+  t.test('a body that arrives in several chunks at once is read whole', async (t) => {
+    const body = JSON.stringify(started(serverCall()))
+    const signature = standardHeaders([standardKey(CREDENTIALS.WEBHOOK_SECRET)], 'msg_chunks', body)
+    const headers = Object.entries(signature).map(([name, value]) => `${name}: ${value}\r\n`)
+    const chunks = [...body.match(/.{1,50}/g), ''].map((chunk) => `${chunk.length.toString(16)}\r\n${chunk}\r\n`)
+    const socket = connect(Number(new URL(url).port), '127.0.0.1')
+    t.teardown(() => socket.destroy())
+    socket.write(`${CHUNKED_POST}${headers.join('')}\r\n${chunks.join('')}`)
+    t.match(String(await once(socket, 'data')), /^HTTP\/1.1 200 /)
+  })
+
   t.test('a sender that reads only once it has written everything still gets its 413', async (t) => {
     const body = 'x'.repeat(32 * 2 ** 20)
     const socket = connect(Number(new URL(url).port), '127.0.0.1')
     t.teardown(() => socket.destroy())
-    socket.write('POST /webhooks HTTP/1.1\r\nhost: toolhook\r\ntransfer-encoding: chunked\r\n\r\n')
+    socket.write(`${CHUNKED_POST}\r\n`)
     await new Promise((written) => socket.write(`${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`, written))
     t.match(String(await once(socket, 'data')), /^HTTP\/1.1 413 /)
   })
