@@ -29,15 +29,15 @@ export class Write<Result> {
   }
 
   attempt(): Soon<Committed<Result>> {
+    if (this.elapsedMs >= COMMIT_DEADLINE_MS) throw tooSlow()
     const transaction = new Transaction(this.partition, this.#known)
     return andThen(this.#withinDeadline(this.work(transaction)), (result) => this.#commit(transaction, result))
   }
 
   #commit(transaction: Transaction, result: Result): Soon<Committed<Result>> {
-    const { elapsedMs } = this
-    if (elapsedMs >= COMMIT_DEADLINE_MS) throw tooSlow()
+    const isPrompt = this.elapsedMs < PROMPT_MS
     const committing = this.partition.commit(transaction.toCommit(this.evenWhenFull))
-    return andThen(elapsedMs < PROMPT_MS ? committing : this.#withinDeadline(committing), (outcome) => {
+    return andThen(isPrompt ? committing : this.#withinDeadline(committing), (outcome) => {
       if ('durable' in outcome) return { transaction, result, durable: outcome.durable }
       this.#known = new Map([...(this.#known ?? []), ...outcome.current])
       return this.attempt()

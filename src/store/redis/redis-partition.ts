@@ -42,13 +42,15 @@ type CommitReply = [time: string, count: string, refusals: Refused[]]
 
 /** Groups follow each other down one connection, so Redis works on one while this process prepares the next. */
 const PACE: Pace = { eagerItems: 16, groupsInFlight: 2 }
+/** WAIT blocks the connection, so a second group would only queue behind it. */
+const REPLICATED_PACE: Pace = { eagerItems: 32, groupsInFlight: 1 }
 const REPLICATION_TIMEOUT_MS = 1500
 
 const markOf = (time: unknown, count: unknown): Mark => ({ time: Number(time), count: Number(count) })
 
 export class RedisPartition implements Partition {
-  readonly #ordinary = new GroupCommit<Pending>(PACE, (group) => this.#write(COMMIT, group))
-  readonly #evenWhenFull = new GroupCommit<Pending>(PACE, (group) => this.#write(COMMIT_EVEN_WHEN_FULL, group))
+  readonly #ordinary: GroupCommit<Pending>
+  readonly #evenWhenFull: GroupCommit<Pending>
   /** Where there are replicas, changes are read from the very primary whose writes they confirm. */
   readonly #changeLink: Link
   readonly #scanner: Scanner
@@ -61,6 +63,9 @@ export class RedisPartition implements Partition {
     private readonly writer: Link,
     private readonly shared: Shared,
   ) {
+    const pace = shared.minReplicas > 0 ? REPLICATED_PACE : PACE
+    this.#ordinary = new GroupCommit(pace, (group) => this.#write(COMMIT, group))
+    this.#evenWhenFull = new GroupCommit(pace, (group) => this.#write(COMMIT_EVEN_WHEN_FULL, group))
     this.#scanner = new Scanner(layout, reader)
     this.#changeLink = shared.minReplicas > 0 ? writer : reader
   }
