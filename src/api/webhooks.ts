@@ -62,7 +62,6 @@ export function webhookRoutes(server: Server, { verify, receiver, metrics, log }
   })
 
   server.post('/webhooks', { schema }, async (request) => {
-    const began = performance.now()
     const { headers } = request.raw
     const delivery = { bytes: bodyOf(request), headers, receivedAt: Date.now() }
     const fault = verify(headers, delivery.bytes, delivery.receivedAt)
@@ -73,7 +72,7 @@ export function webhookRoutes(server: Server, { verify, receiver, metrics, log }
     }
     const answer = await receiver.receive(delivery)
     metrics.countDelivery(answer.outcome)
-    metrics.timeIngest(performance.now() - began)
+    metrics.timeIngest(performance.now() - request.lastByteAt)
     return answer
   })
 }

@@ -39,6 +39,7 @@ export class Admission {
 
   guard(scope: FastifyInstance): void {
     scope.decorateRequest('heldBytes', 0)
+    scope.decorateRequest('lastByteAt', 0)
     scope.addHook('onRequest', (request, reply, done) => {
       const refusal = this.#refusalOf(request.raw)
       if (refusal) return done(refusal)
@@ -50,6 +51,7 @@ export class Admission {
       })
       // The body is JSON whatever this says, and Fastify would refuse a malformed one.
       request.raw.headers['content-type'] = JSON_TYPE
+      request.lastByteAt = performance.now()
       afterGathering(done)
     })
     scope.removeAllContentTypeParsers()
@@ -86,7 +88,11 @@ export class Admission {
       if (request.heldBytes > this.limits.maxBodyBytes) refuse(this.#tooLarge())
       else if (this.#bytes > this.#maxBytes) refuse(new Refusal('overloaded', 'too many large bodies are in flight'))
       else if (body.complete) done(null, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks))
-      else body.once('readable', collect)
+      else body.once('readable', collectMore)
+    }
+    const collectMore = (): void => {
+      request.lastByteAt = performance.now()
+      collect()
     }
     collect()
   }
@@ -95,5 +101,7 @@ export class Admission {
 declare module 'fastify' {
   interface FastifyRequest {
     heldBytes: number
+    /** On the clock of `performance.now`. It comes before any wait to be gathered. */
+    lastByteAt: number
   }
 }

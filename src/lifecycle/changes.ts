@@ -3,7 +3,7 @@ import { type Call, statusOf } from './call.js'
 import { isUndelivered } from './submission.js'
 
 /** Each change is a condition coming true. These are the ones that hold for the call now. */
-export function conditionsOf(call: Call): ChangeType[] {
+function conditionsOf(call: Call): ChangeType[] {
   const { submission } = call
   const conditions = conditionsOfStatus(call)
   if (submission?.state === 'delivered') conditions.push('result.delivered')
