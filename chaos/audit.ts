@@ -1,10 +1,10 @@
-import type { CallView } from '../src/schemas/call.js'
-import type { AppliedResult } from '../src/simulator/pending-calls.js'
-import type { StreamEvent } from '../test/support/event-stream.js'
-import type { InflictedFault } from './fault.js'
-import type { TakenNotification } from './inbox.js'
-import { type CallEntry, describe, type Ledger, type Role } from './ledger.js'
-import { TOOL_DURATION_MS, type ToolRun } from './tool-handler.js'
+import type { CallView } from '../src/calls/schemas.ts'
+import type { AppliedResult } from '../src/simulator/pending-calls.ts'
+import type { StreamEvent } from '../test/fixtures/event-stream.ts'
+import type { InflictedFault } from './fault.ts'
+import type { TakenNotification } from './inbox.ts'
+import { type CallEntry, describe, type Ledger, type Role } from './ledger.ts'
+import { TOOL_DURATION_MS, type ToolRun } from './tool-handler.ts'
 
 /** How much undisturbed time a replica gets to store a tool's answer. A later crash excuses no second run. */
 const STORING_GRACE_MS = 3_000

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { SUBMIT_PATH } from '../src/platform/wire.js'
-import { submissionFor } from '../src/simulator/calls.js'
-import type { Delivery } from '../src/simulator/deliveries.js'
-import { type Answer, exchange } from '../src/simulator/exchange.js'
-import { retry } from '../src/simulator/retry.js'
-import { Sender } from '../src/simulator/sender.js'
-import { CREDENTIALS } from '../test/support/api-client.js'
-import { type CallEntry, describe, type EventEntry, type Ledger, type Role } from './ledger.js'
-import type { Random } from './random.js'
+import { SUBMIT_PATH } from '../src/platform/wire.ts'
+import { submissionFor } from '../src/simulator/calls.ts'
+import type { Delivery } from '../src/simulator/deliveries.ts'
+import { type Answer, exchange } from '../src/simulator/exchange.ts'
+import { retry } from '../src/simulator/retry.ts'
+import { Sender } from '../src/simulator/sender.ts'
+import { CREDENTIALS } from '../test/fixtures/api-client.ts'
+import { type CallEntry, describe, type EventEntry, type Ledger, type Role } from './ledger.ts'
+import type { Random } from './random.ts'
 
 const CLIENT_PATIENCE_MS = 5_000
 

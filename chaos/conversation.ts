@@ -1,11 +1,11 @@
-import { TERMINAL_STATUSES } from '../src/schemas/vocabulary.js'
-import { clientCall, type SimulatedCall, serverCall } from '../src/simulator/calls.js'
-import { approvalRequired, type Ending, ended, started } from '../src/simulator/deliveries.js'
-import type { Platform } from '../src/simulator/platform.js'
-import type { Clients } from './clients.js'
-import type { CallEntry, Ledger } from './ledger.js'
-import type { Random } from './random.js'
-import { HANDLED_TOOL } from './tool-handler.js'
+import { TERMINAL_STATUSES } from '../src/platform/wire.ts'
+import { clientCall, type SimulatedCall, serverCall } from '../src/simulator/calls.ts'
+import { approvalRequired, type Ending, ended, started } from '../src/simulator/deliveries.ts'
+import type { Platform } from '../src/simulator/platform.ts'
+import type { Clients } from './clients.ts'
+import type { CallEntry, Ledger } from './ledger.ts'
+import type { Random } from './random.ts'
+import { HANDLED_TOOL } from './tool-handler.ts'
 
 const HOUR_MS = 3_600_000
 

@@ -1,10 +1,10 @@
-import { Platform } from '../src/simulator/platform.js'
-import { launchService, type Service } from '../test/support/service.js'
-import { until } from '../test/support/until.js'
-import { type Inbox, startInbox } from './inbox.js'
-import { StreamFollower } from './stream-follower.js'
-import { HANDLED_TOOL, startToolHandler, type ToolHandler } from './tool-handler.js'
-import { type Store, TOPOLOGIES, type Topology } from './topologies.js'
+import { Platform } from '../src/simulator/platform.ts'
+import { launchService, type Service } from '../test/fixtures/service.ts'
+import { until } from '../test/fixtures/until.ts'
+import { type Inbox, startInbox } from './inbox.ts'
+import { StreamFollower } from './stream-follower.ts'
+import { HANDLED_TOOL, startToolHandler, type ToolHandler } from './tool-handler.ts'
+import { type Store, TOPOLOGIES, type Topology } from './topologies.ts'
 
 /** toolhook's replicas, their store, and everything that they talk to. */
 export interface Deployment {

@@ -1,5 +1,5 @@
-import type { Notification } from '../src/schemas/call.js'
-import { type LoopbackServer, type Reaction, serveOnLoopback } from '../src/simulator/loopback-server.js'
+import type { Notification } from '../src/notifications/schemas.ts'
+import { type LoopbackServer, type Reaction, serveOnLoopback } from '../src/simulator/loopback-server.ts'
 
 export interface TakenNotification extends Notification {
   webhookId: string

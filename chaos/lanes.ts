@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Reaction } from '../src/simulator/loopback-server.js'
-import type { Service } from '../test/support/service.js'
-import type { Deployment } from './deployment.js'
-import type { Fault } from './fault.js'
-import type { Random } from './random.js'
+import type { Reaction } from '../src/simulator/loopback-server.ts'
+import type { Service } from '../test/fixtures/service.ts'
+import type { Deployment } from './deployment.ts'
+import type { Fault } from './fault.ts'
+import type { Random } from './random.ts'
 
 /** Faults that come one after another. Lanes run side by side, so faults of different lanes overlap. */
 export type Lane = (random: Random) => Fault[]

@@ -1,5 +1,6 @@
-import type { ChangeType, TerminalStatus } from '../src/schemas/vocabulary.js'
-import type { SimulatedCall } from '../src/simulator/calls.js'
+import type { ChangeType } from '../src/lifecycle/vocabulary.ts'
+import type { TerminalStatus } from '../src/platform/wire.ts'
+import type { SimulatedCall } from '../src/simulator/calls.ts'
 
 /** A contradiction is a second, different terminal event. */
 export type Role = 'opening' | 'ending' | 'contradiction'

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Cast, Conversation } from './conversation.js'
-import type { Random } from './random.js'
+import { type Cast, Conversation } from './conversation.ts'
+import type { Random } from './random.ts'
 
 const MOST_OPEN_CONVERSATIONS = 600
 const TICK_MS = 10

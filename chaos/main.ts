@@ -1,12 +1,12 @@
 import { randomInt } from 'node:crypto'
 import { Option, program } from 'commander'
-import { hasRedis, REDIS_SERVER } from '../test/support/redis.js'
-import { deploy } from './deployment.js'
-import { FULL, SHORT } from './forms.js'
-import { Random } from './random.js'
-import { hasPassed, keepRecords, report } from './report.js'
-import { TOPOLOGIES, type Topology } from './topologies.js'
-import { Trial, type Verdict } from './trial.js'
+import { hasRedis, REDIS_SERVER } from '../test/fixtures/redis.ts'
+import { deploy } from './deployment.ts'
+import { FULL, SHORT } from './forms.ts'
+import { Random } from './random.ts'
+import { hasPassed, keepRecords, report } from './report.ts'
+import { TOPOLOGIES, type Topology } from './topologies.ts'
+import { Trial, type Verdict } from './trial.ts'
 
 const ALL = Object.keys(TOPOLOGIES)
 

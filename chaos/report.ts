@@ -1,9 +1,9 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import type { Deployment } from './deployment.js'
-import type { InflictedFault } from './fault.js'
-import type { Verdict } from './trial.js'
+import type { Deployment } from './deployment.ts'
+import type { InflictedFault } from './fault.ts'
+import type { Verdict } from './trial.ts'
 
 const EXAMPLES = 3
 

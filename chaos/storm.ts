@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { InflictedFault } from './fault.js'
-import type { Lane } from './lanes.js'
-import type { Random } from './random.js'
+import type { InflictedFault } from './fault.ts'
+import type { Lane } from './lanes.ts'
+import type { Random } from './random.ts'
 
 /** Plays every lane in shuffled rounds, and keeps the record of what it did. */
 export class Storm {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ApiClient } from '../test/support/api-client.js'
-import type { EventStream, StreamEvent } from '../test/support/event-stream.js'
+import type { ApiClient } from '../test/fixtures/api-client.ts'
+import type { EventStream, StreamEvent } from '../test/fixtures/event-stream.ts'
 
 const RECONNECT_MS = 100
 

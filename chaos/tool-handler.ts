@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { CallView } from '../src/schemas/call.js'
-import { type LoopbackServer, serveOnLoopback } from '../src/simulator/loopback-server.js'
+import type { CallView } from '../src/calls/schemas.ts'
+import { type LoopbackServer, serveOnLoopback } from '../src/simulator/loopback-server.ts'
 
 export const HANDLED_TOOL = 'run_query'
 /** Long enough for kills to land in mid-request. */

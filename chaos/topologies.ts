@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { startCluster } from '../test/support/cluster.js'
-import { startFaultProxy } from '../test/support/fault-proxy.js'
-import { type RedisServer, startRedis } from '../test/support/redis.js'
-import { startSentinel } from '../test/support/sentinel.js'
-import type { Settings } from '../test/support/service.js'
-import { until } from '../test/support/until.js'
-import type { Fault } from './fault.js'
-import type { Random } from './random.js'
+import { startCluster } from '../test/fixtures/cluster.ts'
+import { startFaultProxy } from '../test/fixtures/fault-proxy.ts'
+import { type RedisServer, startRedis } from '../test/fixtures/redis.ts'
+import { startSentinel } from '../test/fixtures/sentinel.ts'
+import type { Settings } from '../test/fixtures/service.ts'
+import { until } from '../test/fixtures/until.ts'
+import type { Fault } from './fault.ts'
+import type { Random } from './random.ts'
 
 export interface Store {
   settings: Settings

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
-import { SettingsSchema } from '../src/config/settings.js'
+import { SettingsSchema } from '../src/config/settings.ts'
 
 /** In docs/settings.md, what follows this line is generated. */
-const MARKER = '<!-- `npx tsx scripts/write-settings-reference.ts` writes the rest, from src/config/settings.ts. -->'
+const MARKER = '<!-- `node scripts/write-settings-reference.ts` writes the rest, from src/config/settings.ts. -->'
 
 const EXAMPLE_HEADER = `# Every setting, with its default. Copy this file to .env, and uncomment what you change.
 # docs/settings.md explains the formats.`

@@ -1,155 +1,148 @@
 // Wires the parts together. Nothing here listens or starts: service.ts does that.
-import type { Logger } from 'pino'
-import { Calls } from './calls/calls.js'
-import { Deadlines } from './calls/deadlines.js'
-import { Listing } from './calls/listing.js'
-import { Retention } from './calls/retention.js'
-import { readToolStats } from './calls/statistics.js'
-import { CallViews } from './calls/view.js'
-import type { Credentials } from './config/credentials.js'
-import type { Settings } from './config/settings.js'
-import { SECOND } from './config/units.js'
-import { deleteDue } from './jobs/sweep.js'
-import { Worker } from './jobs/worker.js'
-import { Poster } from './outbound/post.js'
-import { PlatformClient } from './platform/client.js'
-import { Endings } from './reactions/endings.js'
-import { Feed } from './reactions/feed.js'
-import { Notifier } from './reactions/notifier.js'
-import { SignedPoster } from './reactions/signed-poster.js'
-import { StreamBatches } from './reactions/stream-batch.js'
-import { Streams } from './reactions/streams.js'
-import { ToolRunner } from './reactions/tool-runner.js'
-import { Forwarder } from './results/forwarder.js'
-import { Intake } from './results/intake.js'
-import { Results } from './results/results.js'
-import { createVerifier, type Verifier } from './signing/verify.js'
-import type { Store } from './store/contract.js'
-import { Database } from './store/database.js'
-import { Metrics } from './telemetry/metrics.js'
-import { envelopeFrom } from './webhooks/envelope.js'
-import { headerFilter } from './webhooks/kept-delivery.js'
-import { LOOKALIKE, LOOKALIKES } from './webhooks/lookalikes.js'
-import { Quarantine } from './webhooks/quarantine.js'
-import { Receiver } from './webhooks/receiver.js'
-import { Recorder } from './webhooks/recorder.js'
-import { Replay } from './webhooks/replay.js'
 
-interface Core {
+import type { Logger } from 'pino'
+import type { Observer } from './calls/calls.ts'
+import { Calls } from './calls/calls.ts'
+import { Deadlines } from './calls/deadlines.ts'
+import { Finder } from './calls/finder.ts'
+import { CALL } from './calls/kind.ts'
+import { Retention } from './calls/retention.ts'
+import { SHARED_ID } from './calls/shared-ids.ts'
+import { readToolStats } from './calls/statistics/read.ts'
+import { CallViews } from './calls/view.ts'
+import { Endings } from './changes/endings.ts'
+import { Feed } from './changes/feed.ts'
+import { FrameWriter } from './changes/frames.ts'
+import { Streams } from './changes/streams.ts'
+import type { Credentials } from './config/credentials.ts'
+import type { Settings } from './config/settings.ts'
+import { JOB } from './jobs/job.ts'
+import { SignedPoster } from './jobs/signed-poster.ts'
+import { deleteDue } from './jobs/sweep.ts'
+import { Worker } from './jobs/worker.ts'
+import { HOLD, Notifier } from './notifications/notifier.ts'
+import { PlatformClient } from './platform/client.ts'
+import { Forwarder } from './results/forwarder.ts'
+import { Intake } from './results/intake.ts'
+import { Results } from './results/results.ts'
+import type { Store } from './store/contract.ts'
+import { Database } from './store/database.ts'
+import type { Kind } from './store/kind.ts'
+import { Poster } from './support/outgoing/post.ts'
+import { SECOND } from './support/units.ts'
+import type { Metrics } from './telemetry/metrics.ts'
+import { ToolRunner } from './tools/runner.ts'
+import { envelopeFrom } from './webhooks/envelope.ts'
+import { headerFilter } from './webhooks/quarantine/kept-delivery.ts'
+import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
+import { QUARANTINE_SIZE, QUARANTINED, Quarantine } from './webhooks/quarantine/quarantine.ts'
+import { Replay } from './webhooks/quarantine/replay.ts'
+import { Receiver } from './webhooks/receiver.ts'
+import { Recorder } from './webhooks/recorder.ts'
+import { createVerifier } from './webhooks/verify.ts'
+
+/** Every kind of record that toolhook stores. Each has a letter of its own. */
+export const KINDS: readonly Kind<unknown>[] = [
+  CALL,
+  SHARED_ID,
+  JOB,
+  QUARANTINED,
+  QUARANTINE_SIZE,
+  KEPT_DUPLICATE,
+  HOLD,
+]
+
+export interface Foundations {
   readonly settings: Settings
   readonly credentials: Credentials
   readonly log: Logger
-  readonly database: Database
-  readonly worker: Worker
-  readonly poster: Poster
+  readonly store: Store
   readonly metrics: Metrics
-  readonly calls: Calls
-  readonly deadlines: Deadlines
-  readonly retention: Retention
-  readonly listing: Listing
-  readonly views: CallViews
+  readonly observers: readonly Observer[]
 }
 
-interface Receiving {
-  readonly verify: Verifier
-  readonly receiver: Receiver
-  readonly quarantine: Quarantine
-  readonly replay: Replay
-}
+export type App = ReturnType<typeof buildApp>
 
-interface Watching {
-  readonly feed: Feed
-  readonly streams: Streams
-  readonly endings: Endings
-}
-
-export interface App extends Core, Receiving, Watching {
-  readonly results: Results
-}
-
-function buildCore(settings: Settings, credentials: Credentials, store: Store, log: Logger): Core {
-  const database = new Database(store)
+export function buildApp({ settings, credentials, log, store, metrics, observers }: Foundations) {
+  const database = new Database(store, () => retention.evictOldestFinished())
   const worker = new Worker(database, log)
-  const metrics = new Metrics()
-  const calls = new Calls(database)
-  const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
-  const retention = new Retention(database, calls, settings.RETENTION)
-
-  database.makeRoom = () => retention.evictOldestFinished()
-  database.onCommit = (milliseconds) => metrics.timeCommit(milliseconds)
-  calls.observers.push((type, call) => metrics.observe(type, call))
-  worker.sweep(SECOND / 4, () => deadlines.markOverdue())
-  worker.sweep(SECOND / 4, () => retention.removeExpired())
-  worker.sweep(SECOND, () => retention.forgetOldChanges())
-  worker.sweep(30 * SECOND, async () => {
-    calls.roster.replace((await readToolStats(database)).flatMap(({ toolName }) => toolName ?? []))
-    return false
-  })
-
-  const listing = new Listing(database, deadlines)
-  const views = new CallViews(settings.STALL_AFTER, settings.APPROVAL_URL)
   const poster = new Poster()
-  return { settings, credentials, log, database, worker, poster, metrics, calls, deadlines, retention, listing, views }
-}
+  const calls: Calls = new Calls(database, {
+    reactions: [(...change) => notifier?.react(...change), (...change) => runner?.react(...change)],
+    observers,
+  })
+  const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
+  const retention: Retention = new Retention(database, calls, settings.RETENTION)
+  const finder = new Finder(database, deadlines)
+  const views = new CallViews(settings.STALL_AFTER, settings.APPROVAL_URL)
 
-function buildReceiving({ settings, credentials, database, worker, calls, deadlines }: Core): Receiving {
   const signatureHeaders = settings.WEBHOOK_SIGNATURE_HEADER ?? []
+  const verify = createVerifier(settings.WEBHOOK_SCHEME, credentials.WEBHOOK_SECRET, signatureHeaders)
   const keepHeaders = headerFilter([...credentials.WEBHOOK_SECRET, ...credentials.API_TOKEN], signatureHeaders)
   const quarantine = new Quarantine(database, keepHeaders, settings.QUARANTINE_MAX_BYTES)
   const recorder = new Recorder(database, calls, deadlines)
   const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine)
-  worker.sweep(SECOND, () => deleteDue(database, LOOKALIKE, LOOKALIKES, Date.now() - settings.RETENTION))
-  return {
-    verify: createVerifier(settings.WEBHOOK_SCHEME, credentials.WEBHOOK_SECRET, signatureHeaders),
-    receiver,
-    quarantine,
-    replay: new Replay(database, calls, receiver, recorder, quarantine),
-  }
-}
+  const replay = new Replay(database, calls, receiver, recorder, quarantine)
 
-function buildResults({ settings, database, worker, poster, calls }: Core): Results {
+  const feed = new Feed(database, (error) => worker.report(error))
+  const streams = new Streams(database, feed, new FrameWriter(database, views))
+  const endings = new Endings(feed, calls)
+
   const { UPSTREAM_URL: url, UPSTREAM_API_KEY: apiKey } = settings
   const timeouts = { timeoutMs: settings.UPSTREAM_TIMEOUT, syncTimeoutMs: settings.UPSTREAM_SYNC_TIMEOUT }
   const platform = url && apiKey ? new PlatformClient(poster, { url, apiKey, ...timeouts }) : undefined
   const forwarder = new Forwarder(calls, worker, platform)
-  worker.serve(forwarder)
-  return new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform)
-}
+  const results = new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform)
 
-function buildWatching({ database, worker, calls, listing, views }: Core): Watching {
-  const feed = new Feed(database, (error) => worker.report(error))
-  const streams = new Streams(database, feed, new StreamBatches(database, listing, views))
-  return { feed, streams, endings: new Endings(feed, calls) }
-}
-
-function addReactions({ settings, log, database, worker, poster, metrics, calls, views, endings }: App): void {
   const signed = new SignedPoster(poster, settings.OUTBOUND_SECRET ?? [])
-  if (settings.NOTIFY_URL) {
-    const notifier = new Notifier(database, calls, views, worker, signed, {
+  const notifier: Notifier | undefined =
+    settings.NOTIFY_URL &&
+    new Notifier(database, calls, views, worker, signed, {
       url: settings.NOTIFY_URL,
       types: settings.NOTIFY_ON,
       log,
       count: (outcome) => metrics.countNotification(outcome),
     })
-    calls.reactions.push((transaction, type, call) => notifier.react(transaction, type, call))
-    worker.serve(notifier)
-  }
-  if (settings.TOOL_HANDLERS) {
-    const runner = new ToolRunner(calls, views, worker, signed, endings, {
+  const runner: ToolRunner | undefined =
+    settings.TOOL_HANDLERS &&
+    new ToolRunner(calls, views, worker, signed, endings, {
       handlers: settings.TOOL_HANDLERS,
       concurrency: settings.TOOL_CONCURRENCY,
       timeoutMs: settings.TOOL_TIMEOUT,
       maxAgeMs: settings.TOOL_MAX_AGE,
       maxAnswerBytes: settings.MAX_BODY_BYTES,
     })
-    calls.reactions.push((transaction, type, call) => runner.react(transaction, type, call))
-    for (const queue of runner.queues()) worker.serve(queue)
-  }
-}
 
-export function buildApp(settings: Settings, credentials: Credentials, store: Store, log: Logger): App {
-  const core = buildCore(settings, credentials, store, log)
-  const app = { ...core, ...buildReceiving(core), ...buildWatching(core), results: buildResults(core) }
-  addReactions(app)
-  return app
+  for (const queue of [forwarder, notifier ?? [], runner?.queues() ?? []].flat()) worker.serve(queue)
+  worker.sweep(SECOND / 4, () => deadlines.markOverdue())
+  worker.sweep(SECOND / 4, () => retention.removeExpired())
+  worker.sweep(SECOND, () => retention.forgetOldChanges())
+  worker.sweep(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - settings.RETENTION))
+  worker.sweep(30 * SECOND, async () => {
+    calls.namedTools.replace((await readToolStats(database)).flatMap(({ toolName }) => toolName ?? []))
+    return false
+  })
+
+  const waitForEnd = (key: string, signal: AbortSignal): Promise<boolean> => endings.waitFor(key, signal)
+  return {
+    settings,
+    credentials,
+    log,
+    metrics,
+    database,
+    worker,
+    poster,
+    calls,
+    retention,
+    finder,
+    views,
+    verify,
+    receiver,
+    quarantine,
+    replay,
+    feed,
+    streams,
+    waitForEnd,
+    results,
+  }
 }

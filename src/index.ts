@@ -1,13 +1,18 @@
 // The package's exports. Each TypeBox schema also names the type of what it accepts.
+
+export { CallPage, CallView, EventView, SubmissionView } from './calls/schemas.ts'
+export { Stats } from './calls/statistics/schemas.ts'
+export { StreamedChange } from './changes/schemas.ts'
+export type { Anomaly, ChangeType, Phase, Status, SubmissionState } from './lifecycle/vocabulary.ts'
+export { Notification } from './notifications/schemas.ts'
 export {
   ClientToolResult,
   SubmitResultsRequest,
   ToolCall,
   ToolCallCompletedEvent,
   ToolCallStartedEvent,
-} from './platform/schemas.js'
-export { DeliveryAnswer, ErrorAnswer, ResultReport, ResultsAnswer } from './schemas/answers.js'
-export { CallPage, CallView, EventView, Notification, StreamedChange, SubmissionView } from './schemas/call.js'
-export { QuarantinedDelivery, QuarantinePage, ReplayReport } from './schemas/quarantine.js'
-export { Stats } from './schemas/stats.js'
-export type { Anomaly, ChangeType, Phase, Status, SubmissionState } from './schemas/vocabulary.js'
+} from './platform/schemas.ts'
+export { ResultReport, ResultsAnswer } from './results/schemas.ts'
+export { ErrorAnswer } from './server/responses.ts'
+export { QuarantinedDelivery, QuarantinePage, ReplayReport } from './webhooks/quarantine/schemas.ts'
+export { DeliveryAnswer } from './webhooks/schemas.ts'

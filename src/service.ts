@@ -1,19 +1,20 @@
 import type { AddressInfo } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pino } from 'pino'
-import { type Api, buildApi } from './api/api.js'
-import { type App, buildApp } from './app.js'
+import { type Api, buildApi } from './api.ts'
+import { type App, buildApp, KINDS } from './app.ts'
+import type { Observer } from './calls/calls.ts'
 import {
   credentialsFile,
   ensureCredentials,
   requireCredentialsWhereShared,
   unsetCredentials,
-} from './config/credentials.js'
-import type { Settings } from './config/settings.js'
-import { KINDS } from './kinds.js'
-import { messageOf, SetupError } from './refusal.js'
-import { createStore } from './store/create-store.js'
-import type { TraceProtocol } from './telemetry/trace-settings.js'
+} from './config/credentials.ts'
+import type { Settings } from './config/settings.ts'
+import { createStore } from './store/create-store.ts'
+import { messageOf, SetupError } from './support/errors.ts'
+import { Metrics } from './telemetry/metrics.ts'
+import type { TraceProtocol } from './telemetry/trace-settings.ts'
 
 export interface Service {
   readonly url: string
@@ -49,10 +50,18 @@ async function stop({ feed, worker, poster, database }: App, api: Api): Promise<
 export async function startService(settings: Settings, tracing?: TraceProtocol): Promise<Service> {
   requireCredentialsWhereShared(settings)
   const log = pino({ level: settings.LOG_LEVEL })
-  const store = await createStore(settings, KINDS, log)
-  const app = buildApp(settings, ensureCredentials(settings), store, log)
-  const traces = tracing && new (await import('./telemetry/traces.js')).Traces(tracing, log)
-  if (traces) app.calls.observers.push((type, call) => traces.observe(type, call))
+  const metrics = new Metrics()
+  const traces = tracing && new (await import('./telemetry/traces.ts')).Traces(tracing, log)
+  const observers = [metrics, traces ?? []].flat().map(
+    (each): Observer =>
+      (type, call) =>
+        each.observe(type, call),
+  )
+  const store = await createStore(settings, KINDS, {
+    log,
+    timeGroup: (milliseconds) => metrics.timeCommit(milliseconds),
+  })
+  const app = buildApp({ settings, credentials: ensureCredentials(settings), log, store, metrics, observers })
   const api = await buildApi(app)
   const url = await listen(api, settings).catch(async (error: unknown) => {
     await store.close()

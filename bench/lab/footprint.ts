@@ -1,5 +1,5 @@
-import { until } from '../../test/support/until.js'
-import type { Server } from './server.js'
+import { until } from '../../test/fixtures/until.ts'
+import type { Server } from './server.ts'
 
 /** In bytes. */
 export interface Footprint {

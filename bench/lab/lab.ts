@@ -1,11 +1,11 @@
 import { join, resolve } from 'node:path'
-import { CREDENTIALS } from '../../test/support/api-client.js'
-import { freePort } from '../../test/support/free-port.js'
-import { type RedisServer, startRedis } from '../../test/support/redis.js'
-import { scratchDir } from '../../test/support/scratch-dir.js'
-import type { Settings } from '../../test/support/service.js'
-import type { Options, Store } from '../options.js'
-import { Server, type ServerLaunch } from './server.js'
+import { CREDENTIALS } from '../../test/fixtures/api-client.ts'
+import { freePort } from '../../test/fixtures/free-port.ts'
+import { type RedisServer, startRedis } from '../../test/fixtures/redis.ts'
+import { scratchDir } from '../../test/fixtures/scratch-dir.ts'
+import type { Settings } from '../../test/fixtures/service.ts'
+import type { Options, Store } from '../options.ts'
+import { Server, type ServerLaunch } from './server.ts'
 
 export const TOOLHOOK_BIN = resolve(import.meta.dirname, '../../dist/cli/main.js')
 const PEERS_DIR = resolve(import.meta.dirname, '../peers')
@@ -58,7 +58,7 @@ export class Lab {
 
   async peer(file: keyof typeof PEERS, settings: Settings = {}): Promise<Server> {
     const { name, needsRedis } = PEERS[file]
-    const launch = { name, args: ['--import=tsx', `${file}.ts`], cwd: PEERS_DIR, env: settings, readyPath: '/progress' }
+    const launch = { name, args: [`${file}.ts`], cwd: PEERS_DIR, env: settings, readyPath: '/progress' }
     return (await this.#spawn(launch, needsRedis)).untilReady()
   }
 

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
-import { Program } from '../../test/support/program.js'
-import type { RedisServer } from '../../test/support/redis.js'
-import type { Settings } from '../../test/support/service.js'
-import { until } from '../../test/support/until.js'
-import { get } from '../load/client.js'
-import { sum } from '../report/statistics.js'
+import { Program } from '../../test/fixtures/program.ts'
+import type { RedisServer } from '../../test/fixtures/redis.ts'
+import type { Settings } from '../../test/fixtures/service.ts'
+import { until } from '../../test/fixtures/until.ts'
+import { get } from '../load/client.ts'
+import { sum } from '../report/statistics.ts'
 
 export interface ServerLaunch {
   name: string

@@ -1,6 +1,6 @@
 import { Agent, type Dispatcher } from 'undici'
-import { AUTHORIZATION, type Post } from '../traffic/requests.js'
-import { CONNECTIONS } from './wrk.js'
+import { AUTHORIZATION, type Post } from '../traffic/requests.ts'
+import { CONNECTIONS } from './wrk.ts'
 
 // Without a bound, a short stall sets off a storm of new connections that outlasts it. Time spent queued here counts.
 const dispatcher = new Agent({ connections: CONNECTIONS })

@@ -1,7 +1,7 @@
-import type { Server } from '../lab/server.js'
-import { median } from '../report/statistics.js'
-import type { Post } from '../traffic/requests.js'
-import { prepare, replay } from './wrk.js'
+import type { Server } from '../lab/server.ts'
+import { median } from '../report/statistics.ts'
+import type { Post } from '../traffic/requests.ts'
+import { prepare, replay } from './wrk.ts'
 
 export interface Traffic {
   post(index: number): Post

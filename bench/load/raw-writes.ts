@@ -1,12 +1,12 @@
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Redis } from 'ioredis'
-import { scratchDir } from '../../test/support/scratch-dir.js'
-import type { Lab } from '../lab/lab.js'
-import type { Store } from '../options.js'
-import { median } from '../report/statistics.js'
-import { millisecondsOf } from './client.js'
-import { CONNECTIONS } from './wrk.js'
+import { scratchDir } from '../../test/fixtures/scratch-dir.ts'
+import type { Lab } from '../lab/lab.ts'
+import type { Store } from '../options.ts'
+import { median } from '../report/statistics.ts'
+import { millisecondsOf } from './client.ts'
+import { CONNECTIONS } from './wrk.ts'
 
 type WriteGroup = (bodies: Buffer[]) => Promise<unknown>
 

@@ -1,13 +1,13 @@
-import type { CallPage, CallView } from '../../src/schemas/call.js'
-import { until } from '../../test/support/until.js'
-import type { Server } from '../lab/server.js'
-import type { Progress } from '../peers/common.js'
-import { equalTo, type Figure } from '../report/figures.js'
-import { sum } from '../report/statistics.js'
-import { type Signer, signStandard } from '../traffic/requests.js'
-import type { Workload } from '../traffic/workload.js'
-import { getJson } from './client.js'
-import { Lane } from './lane.js'
+import type { CallPage, CallView } from '../../src/calls/schemas.ts'
+import { until } from '../../test/fixtures/until.ts'
+import type { Server } from '../lab/server.ts'
+import type { Progress } from '../peers/common.ts'
+import { equalTo, type Figure } from '../report/figures.ts'
+import { sum } from '../report/statistics.ts'
+import { type Signer, signStandard } from '../traffic/requests.ts'
+import type { Workload } from '../traffic/workload.ts'
+import { getJson } from './client.ts'
+import { Lane } from './lane.ts'
 
 /** toolhook answers an event only once it is stored, so there is nothing to drain. */
 export class ToolhookLane extends Lane {

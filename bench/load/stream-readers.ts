@@ -1,7 +1,7 @@
 // A program of its own, so that reading does not delay the generator. It opens a stream at each URL among its
 // arguments, prints "open" once it has them all, and from then on prints how many changes they have brought.
 import { get, type IncomingMessage } from 'node:http'
-import { AUTHORIZATION } from '../traffic/requests.js'
+import { AUTHORIZATION } from '../traffic/requests.ts'
 
 const MARK = Buffer.from('event: call.')
 let changes = 0

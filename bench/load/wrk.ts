@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import type { Post } from '../traffic/requests.js'
+import type { Post } from '../traffic/requests.ts'
 
 export const CONNECTIONS = 64
 

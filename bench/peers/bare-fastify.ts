@@ -1,6 +1,6 @@
 // The limit: it reads the body and answers, and does nothing else. It is also the platform that costs the least.
-import { countDone, HOST, PORT } from './common.js'
-import { rawFastify } from './raw-fastify.js'
+import { countDone, HOST, PORT } from './common.ts'
+import { rawFastify } from './raw-fastify.ts'
 
 const app = rawFastify()
 

@@ -1,9 +1,9 @@
 // Fastify verifies each event and queues it; a BullMQ worker files it under its call in Redis.
 import { createHmac, createSecretKey, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
-import { callKey, countDone, HOST, PORT, SECRET, type ToolCallEvent } from './common.js'
-import { connect, workedQueue } from './queue.js'
-import { rawFastify } from './raw-fastify.js'
+import { callKey, countDone, HOST, PORT, SECRET, type ToolCallEvent } from './common.ts'
+import { connect, workedQueue } from './queue.ts'
+import { rawFastify } from './raw-fastify.ts'
 
 const TOLERANCE_SECONDS = 300
 const key = createSecretKey(SECRET.replace('whsec_', ''), 'base64')

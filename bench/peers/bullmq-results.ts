@@ -1,8 +1,8 @@
 // Fastify queues each result; a BullMQ worker posts it to the platform over kept-alive connections.
 import { Pool } from 'undici'
-import { HOST, PORT } from './common.js'
-import { workedQueue } from './queue.js'
-import { rawFastify } from './raw-fastify.js'
+import { HOST, PORT } from './common.ts'
+import { workedQueue } from './queue.ts'
+import { rawFastify } from './raw-fastify.ts'
 
 const path = '/api/v1/llm/submit-client-tool-results'
 const headers = { 'content-type': 'application/json', 'x-api-key': String(process.env.UPSTREAM_API_KEY) }

@@ -1,4 +1,4 @@
-import { callKey, countDone, type ToolCallEvent } from './common.js'
+import { callKey, countDone, type ToolCallEvent } from './common.ts'
 
 const calls = new Map<string, Record<string, ToolCallEvent>>()
 

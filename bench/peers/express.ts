@@ -1,8 +1,8 @@
 // Express and the reference verifier of Standard Webhooks, into a Map.
 import express from 'express'
 import { Webhook } from 'standardwebhooks'
-import { remember } from './call-map.js'
-import { answerProgress, HOST, PORT, PROGRESS_PATH, SECRET, type ToolCallEvent } from './common.js'
+import { remember } from './call-map.ts'
+import { answerProgress, HOST, PORT, PROGRESS_PATH, SECRET, type ToolCallEvent } from './common.ts'
 
 const webhook = new Webhook(SECRET)
 const app = express().disable('etag').disable('x-powered-by')

@@ -1,5 +1,5 @@
 import Fastify, { type FastifyInstance } from 'fastify'
-import { answerProgress, PROGRESS_PATH } from './common.js'
+import { answerProgress, PROGRESS_PATH } from './common.ts'
 
 /** Fastify without request logs, which hands each body to its route as bytes. */
 export function rawFastify(): FastifyInstance {

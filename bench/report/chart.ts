@@ -1,4 +1,4 @@
-import { quantity } from './figures.js'
+import { quantity } from './figures.ts'
 
 export interface Bar {
   label: string

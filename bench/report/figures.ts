@@ -1,4 +1,4 @@
-import { median, percentile } from './statistics.js'
+import { median, percentile } from './statistics.ts'
 
 export interface Figure {
   name: string

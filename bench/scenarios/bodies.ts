@@ -1,13 +1,13 @@
-import { type Lab, STORE_NAMES } from '../lab/lab.js'
-import { type Lane, race } from '../load/lane.js'
-import { rawWriteTime } from '../load/raw-writes.js'
-import { peerLane, storedEvents, ToolhookLane } from '../load/receivers.js'
-import type { Store } from '../options.js'
-import { atMost, type Figure, note, quantity } from '../report/figures.js'
-import { median } from '../report/statistics.js'
-import { bulkyPairs, denseStructure, type Filler, longString } from '../traffic/bulk.js'
-import { signLikeGitHub } from '../traffic/requests.js'
-import type { Scenario } from './scenario.js'
+import { type Lab, STORE_NAMES } from '../lab/lab.ts'
+import { type Lane, race } from '../load/lane.ts'
+import { rawWriteTime } from '../load/raw-writes.ts'
+import { peerLane, storedEvents, ToolhookLane } from '../load/receivers.ts'
+import type { Store } from '../options.ts'
+import { atMost, type Figure, note, quantity } from '../report/figures.ts'
+import { median } from '../report/statistics.ts'
+import { bulkyPairs, denseStructure, type Filler, longString } from '../traffic/bulk.ts'
+import { signLikeGitHub } from '../traffic/requests.ts'
+import type { Scenario } from './scenario.ts'
 
 const SHAPES: Record<string, Filler> = { string: longString, structure: denseStructure }
 const SMALL = 64_000

@@ -1,11 +1,11 @@
-import type { Lab } from '../lab/lab.js'
-import type { Server } from '../lab/server.js'
-import { storedEvents, ToolhookLane } from '../load/receivers.js'
-import { atMost, type Figure, note, quantity } from '../report/figures.js'
-import { median, medianRatio } from '../report/statistics.js'
-import { type Call, conversation, usualCall } from '../traffic/calls.js'
-import { pairs } from '../traffic/workload.js'
-import type { Scenario } from './scenario.js'
+import type { Lab } from '../lab/lab.ts'
+import type { Server } from '../lab/server.ts'
+import { storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { atMost, type Figure, note, quantity } from '../report/figures.ts'
+import { median, medianRatio } from '../report/statistics.ts'
+import { type Call, conversation, usualCall } from '../traffic/calls.ts'
+import { pairs } from '../traffic/workload.ts'
+import type { Scenario } from './scenario.ts'
 
 interface Shape {
   name: string

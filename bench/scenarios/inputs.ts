@@ -1,10 +1,10 @@
-import { race } from '../load/lane.js'
-import { storedEvents, ToolhookLane } from '../load/receivers.js'
-import { atLeast, throughput } from '../report/figures.js'
-import { medianRatio } from '../report/statistics.js'
-import { UNUSUAL_WORKLOADS } from '../traffic/variants.js'
-import { pairs } from '../traffic/workload.js'
-import type { Scenario } from './scenario.js'
+import { race } from '../load/lane.ts'
+import { storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { atLeast, throughput } from '../report/figures.ts'
+import { medianRatio } from '../report/statistics.ts'
+import { UNUSUAL_WORKLOADS } from '../traffic/variants.ts'
+import { pairs } from '../traffic/workload.ts'
+import type { Scenario } from './scenario.ts'
 
 /** There are a dozen workloads, and all their calls have to fit the default memory budget. */
 const SHARE_OF_A_ROUND = 0.2

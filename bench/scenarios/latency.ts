@@ -1,7 +1,7 @@
-import { type Sample, STEADY_RATE, sendSteadily, steadyRuns } from '../fixtures/steady-load.js'
-import { atLeast, note, quantity, spread, under } from '../report/figures.js'
-import { percentile } from '../report/statistics.js'
-import type { Scenario } from './scenario.js'
+import { type Sample, STEADY_RATE, sendSteadily, steadyRuns } from '../fixtures/steady-load.ts'
+import { atLeast, note, quantity, spread, under } from '../report/figures.ts'
+import { percentile } from '../report/statistics.ts'
+import type { Scenario } from './scenario.ts'
 
 function timesShrunk(samples: Sample[]): number {
   return samples.filter(({ diskBytes }, index) => diskBytes < (samples[index - 1]?.diskBytes ?? 0)).length

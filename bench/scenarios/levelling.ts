@@ -1,6 +1,6 @@
-import { RETENTION, type Sample, STEADY_RATE, type SteadyRun, steadyRuns } from '../fixtures/steady-load.js'
-import { atLeast, atMost, type Figure, quantity, type Unit } from '../report/figures.js'
-import type { Scenario } from './scenario.js'
+import { RETENTION, type Sample, STEADY_RATE, type SteadyRun, steadyRuns } from '../fixtures/steady-load.ts'
+import { atLeast, atMost, type Figure, quantity, type Unit } from '../report/figures.ts'
+import type { Scenario } from './scenario.ts'
 
 /** What grows steadily from nothing comes out at 2. */
 const LEVEL = 1.25

@@ -1,8 +1,8 @@
-import { filledStores } from '../fixtures/filled-stores.js'
-import { race } from '../load/lane.js'
-import { atMost, type Figure, quantity, throughput } from '../report/figures.js'
-import { medianRatio } from '../report/statistics.js'
-import type { Scenario } from './scenario.js'
+import { filledStores } from '../fixtures/filled-stores.ts'
+import { race } from '../load/lane.ts'
+import { atMost, type Figure, quantity, throughput } from '../report/figures.ts'
+import { medianRatio } from '../report/statistics.ts'
+import type { Scenario } from './scenario.ts'
 
 /** A round adds a tenth to the smaller store, so that it stays the smaller by far. */
 const EVENTS_PER_ROUND = 20_000

@@ -1,12 +1,12 @@
-import type { CallPage } from '../../src/schemas/call.js'
-import { type Filled, type FilledPair, filledStores } from '../fixtures/filled-stores.js'
-import { RARE } from '../fixtures/rarities.js'
-import type { Lab } from '../lab/lab.js'
-import { get, getJson, millisecondsOf } from '../load/client.js'
-import { atMost, type Figure, quantity, under } from '../report/figures.js'
-import { medianRatio, percentile } from '../report/statistics.js'
-import { usualCall } from '../traffic/calls.js'
-import type { Scenario } from './scenario.js'
+import type { CallPage } from '../../src/calls/schemas.ts'
+import { type Filled, type FilledPair, filledStores } from '../fixtures/filled-stores.ts'
+import { RARE } from '../fixtures/rarities.ts'
+import type { Lab } from '../lab/lab.ts'
+import { get, getJson, millisecondsOf } from '../load/client.ts'
+import { atMost, type Figure, quantity, under } from '../report/figures.ts'
+import { medianRatio, percentile } from '../report/statistics.ts'
+import { usualCall } from '../traffic/calls.ts'
+import type { Scenario } from './scenario.ts'
 
 /** Gives the paths of one round of requests. */
 type Read = (filled: Filled, count: number) => Promise<string[]>

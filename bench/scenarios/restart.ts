@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { until } from '../../test/support/until.js'
-import { filledStores, retainedCalls } from '../fixtures/filled-stores.js'
-import type { Server } from '../lab/server.js'
-import { get, millisecondsOf } from '../load/client.js'
-import { equalTo, type Figure, under } from '../report/figures.js'
-import type { Scenario } from './scenario.js'
+import { until } from '../../test/fixtures/until.ts'
+import { filledStores, retainedCalls } from '../fixtures/filled-stores.ts'
+import type { Server } from '../lab/server.ts'
+import { get, millisecondsOf } from '../load/client.ts'
+import { equalTo, type Figure, under } from '../report/figures.ts'
+import type { Scenario } from './scenario.ts'
 
 /** The default timeout of a Kubernetes probe. */
 const PROBE_TIMEOUT_MS = 1000

@@ -1,5 +1,5 @@
-import type { Lab } from '../lab/lab.js'
-import type { Figure } from '../report/figures.js'
+import type { Lab } from '../lab/lab.ts'
+import type { Figure } from '../report/figures.ts'
 
 export interface Scenario {
   summary: string

@@ -1,7 +1,7 @@
-import { type FilledPair, filledStores } from '../fixtures/filled-stores.js'
-import type { Footprint } from '../lab/footprint.js'
-import { type Figure, under } from '../report/figures.js'
-import type { Scenario } from './scenario.js'
+import { type FilledPair, filledStores } from '../fixtures/filled-stores.ts'
+import type { Footprint } from '../lab/footprint.ts'
+import { type Figure, under } from '../report/figures.ts'
+import type { Scenario } from './scenario.ts'
 
 function bytesForACall({ store, large: { server, calls, before, after } }: FilledPair): Figure[] {
   const growth = (what: string, part: keyof Footprint, limit: number): Figure =>

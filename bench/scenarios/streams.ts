@@ -1,18 +1,18 @@
 import { resolve } from 'node:path'
-import { Program } from '../../test/support/program.js'
-import type { Lab } from '../lab/lab.js'
-import { post } from '../load/client.js'
-import { openLoop } from '../load/open-loop.js'
-import type { Store } from '../options.js'
-import { type Figure, note, quantity, spread, under } from '../report/figures.js'
-import { percentile } from '../report/statistics.js'
-import { conversation, usualCall } from '../traffic/calls.js'
-import { signStandard } from '../traffic/requests.js'
-import { pairs } from '../traffic/workload.js'
-import type { Scenario } from './scenario.js'
+import { Program } from '../../test/fixtures/program.ts'
+import type { Lab } from '../lab/lab.ts'
+import { post } from '../load/client.ts'
+import { openLoop } from '../load/open-loop.ts'
+import type { Store } from '../options.ts'
+import { type Figure, note, quantity, spread, under } from '../report/figures.ts'
+import { percentile } from '../report/statistics.ts'
+import { conversation, usualCall } from '../traffic/calls.ts'
+import { signStandard } from '../traffic/requests.ts'
+import { pairs } from '../traffic/workload.ts'
+import type { Scenario } from './scenario.ts'
 
 async function openStreams(lab: Lab, urls: string[]): Promise<Program> {
-  const args = ['--import=tsx', 'stream-readers.ts', ...urls]
+  const args = ['stream-readers.ts', ...urls]
   const readers = lab.adopt(
     new Program({ command: process.execPath, args, cwd: resolve(import.meta.dirname, '../load') }),
   )

@@ -1,13 +1,13 @@
-import { type ReceivedRequest, type Reply, serveOnLoopback } from '../../src/simulator/loopback-server.js'
-import { upstreamAt } from '../lab/lab.js'
-import { post } from '../load/client.js'
-import { openLoop } from '../load/open-loop.js'
-import { note, spread, under } from '../report/figures.js'
-import { percentile } from '../report/statistics.js'
-import { clientCall } from '../traffic/calls.js'
-import { signStandard } from '../traffic/requests.js'
-import { deliveryOf } from '../traffic/workload.js'
-import type { Scenario } from './scenario.js'
+import { type ReceivedRequest, type Reply, serveOnLoopback } from '../../src/simulator/loopback-server.ts'
+import { upstreamAt } from '../lab/lab.ts'
+import { post } from '../load/client.ts'
+import { openLoop } from '../load/open-loop.ts'
+import { note, spread, under } from '../report/figures.ts'
+import { percentile } from '../report/statistics.ts'
+import { clientCall } from '../traffic/calls.ts'
+import { signStandard } from '../traffic/requests.ts'
+import { deliveryOf } from '../traffic/workload.ts'
+import type { Scenario } from './scenario.ts'
 
 const PATIENCE_MS = 30_000
 

@@ -1,5 +1,5 @@
-import { usualCall } from './calls.js'
-import { pairs, type Workload } from './workload.js'
+import { usualCall } from './calls.ts'
+import { pairs, type Workload } from './workload.ts'
 
 /** Makes a JSON value of about that many bytes. */
 export type Filler = (bytes: number) => string

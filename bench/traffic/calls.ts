@@ -1,4 +1,4 @@
-import { CLIENT_SERVER_ID } from '../../src/platform/wire.js'
+import { CLIENT_SERVER_ID } from '../../src/platform/wire.ts'
 
 /** A tool call to tell a receiver about. Its JSON values are text, so that large numbers keep their digits. */
 export interface Call {

@@ -1,5 +1,5 @@
-import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT, STATUS_PREFIX } from '../../src/platform/wire.js'
-import type { Call } from './calls.js'
+import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT, STATUS_PREFIX } from '../../src/platform/wire.ts'
+import type { Call } from './calls.ts'
 
 export interface CallEvent {
   id: string

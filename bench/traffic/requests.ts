@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto'
-import { SUBMIT_PATH } from '../../src/platform/wire.js'
-import { standardHeaders, standardKey } from '../../src/signing/standard-webhooks.js'
-import { CREDENTIALS } from '../../test/support/api-client.js'
-import type { Call } from './calls.js'
-import type { Delivery } from './workload.js'
+import { SUBMIT_PATH } from '../../src/platform/wire.ts'
+import { standardHeaders, standardKey } from '../../src/support/signing/standard-webhooks.ts'
+import { CREDENTIALS } from '../../test/fixtures/api-client.ts'
+import type { Call } from './calls.ts'
+import type { Delivery } from './workload.ts'
 
 export interface Post {
   path: string

@@ -1,6 +1,6 @@
-import { type Call, type CallSeries, usualCall } from './calls.js'
-import { cloudEventsEnvelope, noEnvelope, snakeCaseEnvelope } from './envelopes.js'
-import { pairs, type Workload, withDuplicates } from './workload.js'
+import { type Call, type CallSeries, usualCall } from './calls.ts'
+import { cloudEventsEnvelope, noEnvelope, snakeCaseEnvelope } from './envelopes.ts'
+import { pairs, type Workload, withDuplicates } from './workload.ts'
 
 type Variant = (call: CallSeries) => Workload
 

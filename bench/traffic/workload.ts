@@ -1,5 +1,5 @@
-import { type Call, type CallSeries, scrambledId, usualCall } from './calls.js'
-import { type CallEvent, type Envelope, usualEnvelope } from './envelopes.js'
+import { type Call, type CallSeries, scrambledId, usualCall } from './calls.ts'
+import { type CallEvent, type Envelope, usualEnvelope } from './envelopes.ts'
 
 export interface Delivery {
   id: string

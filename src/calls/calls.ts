@@ -1,19 +1,23 @@
-import { type Call, endingOf } from '../lifecycle/call.js'
-import { changesBetween } from '../lifecycle/changes.js'
-import { CHANGE_TYPES, type ChangeType } from '../schemas/vocabulary.js'
-import type { Database } from '../store/database.js'
-import { idOf, MEMBER_PATTERN, POSITION_WIDTH } from '../store/ids.js'
-import type { Transaction } from '../store/transaction.js'
-import { firstIdOf, touchFamily } from './family.js'
-import { CALL } from './kind.js'
-import { ToolRoster } from './tool-roster.js'
+import { type Call, endingOf } from '../lifecycle/call.ts'
+import { changesBetween } from '../lifecycle/changes.ts'
+import { CHANGE_TYPES, type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
+import type { Database } from '../store/database.ts'
+import { idOf, isIdOf } from '../store/ids.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { ApiError } from '../support/errors.ts'
+import { NameLimit } from '../support/name-limit.ts'
+import { CALL } from './kind.ts'
+import { firstIdOf, touchSharedId } from './shared-ids.ts'
 
 /** Runs inside the transaction that makes the change, so that what it orders commits with it. */
 export type Reaction = (transaction: Transaction, type: ChangeType, call: Call) => void
 /** Runs once the change is durable, on the replica that made it. */
 export type Observer = (type: ChangeType, call: Call) => void
 
-const KEY = new RegExp(MEMBER_PATTERN)
+export interface Listeners {
+  readonly reactions: readonly Reaction[]
+  readonly observers: readonly Observer[]
+}
 
 /** A change in the store's log is one word: the index of its type, and the call's key. */
 export function parseChange(word: string): { type: ChangeType; key: string } {
@@ -22,28 +26,38 @@ export function parseChange(word: string): { type: ChangeType; key: string } {
 
 /** Every write to a call goes through here. */
 export class Calls {
-  readonly reactions: Reaction[] = []
-  readonly observers: Observer[] = []
-  readonly roster = new ToolRoster()
+  /** The tools that the statistics show by name. */
+  readonly namedTools = new NameLimit(MAX_TOOL_NAMES)
+  readonly #database: Database
+  readonly #listeners: Listeners
 
-  constructor(private readonly database: Database) {}
+  constructor(database: Database, listeners: Listeners) {
+    this.#database = database
+    this.#listeners = listeners
+  }
 
   /** `key` may be anything that a user typed. */
   async find(key: string): Promise<Call | undefined> {
-    if (!KEY.test(key) || key[POSITION_WIDTH] !== CALL.letter) return undefined
-    const call = await this.database.get(CALL, idOf(key))
+    const call = isIdOf(CALL, idOf(key)) ? await this.#database.get(CALL, idOf(key)) : undefined
     return call?.key === key ? call : undefined
   }
 
-  get(transaction: Transaction, key: string): Call | undefined {
-    const call = transaction.get(CALL, idOf(key))
+  /** As `find`, for a route. */
+  async require(key: string): Promise<Call> {
+    const call = await this.find(key)
+    if (!call) throw new ApiError('not_found', 'no call has this key; it may have passed RETENTION')
+    return call
+  }
+
+  guess(transaction: Transaction, key: string): Call | undefined {
+    const call = transaction.guess(CALL, idOf(key))
     return call?.key === key ? call : undefined
   }
 
   /** Background work on one call, which a full store still allows. */
   update<Result>(key: string, work: (transaction: Transaction, call: Call | undefined) => Result): Promise<Result> {
-    return this.database.transactEvenWhenFull(firstIdOf(key), (transaction) =>
-      work(transaction, this.get(transaction, key)),
+    return this.#database.transactEvenWhenFull(firstIdOf(key), (transaction) =>
+      work(transaction, this.guess(transaction, key)),
     )
   }
 
@@ -51,9 +65,9 @@ export class Calls {
     const before = this.saveQuietly(transaction, call)
     for (const type of changesBetween(before, call)) {
       transaction.announce(CHANGE_TYPES.indexOf(type) + call.key)
-      for (const react of this.reactions) react(transaction, type, call)
+      for (const react of this.#listeners.reactions) react(transaction, type, call)
       transaction.afterwards(() => {
-        for (const observe of this.observers) observe(type, call)
+        for (const observe of this.#listeners.observers) observe(type, call)
       })
     }
   }
@@ -61,16 +75,16 @@ export class Calls {
   /** Saves with no change and no reaction, and returns what was there before. */
   saveQuietly(transaction: Transaction, call: Call): Call | undefined {
     const id = idOf(call.key)
-    const before = transaction.get(CALL, id)
+    const before = transaction.guess(CALL, id)
     if (call === before) return before
     const endsNow = endingOf(call) && !(before && endingOf(before))
-    transaction.put(CALL, id, endsNow ? { ...call, countsByName: this.roster.admits(call.toolName) } : call)
-    touchFamily(transaction, call, 0)
+    transaction.put(CALL, id, endsNow ? { ...call, countsByName: this.namedTools.admits(call.toolName) } : call)
+    touchSharedId(transaction, call, 0)
     return before
   }
 
   remove(transaction: Transaction, call: Call): void {
     transaction.delete(CALL, idOf(call.key))
-    touchFamily(transaction, call, -1)
+    touchSharedId(transaction, call, -1)
   }
 }

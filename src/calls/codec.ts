@@ -1,12 +1,13 @@
 // A call as a record. The head is a list, with times as offsets from the key's, because there are millions of them.
-import type { Span } from '../json/scan.js'
-import type { Call } from '../lifecycle/call.js'
-import type { CallEvent, Digests, Headers } from '../lifecycle/event.js'
-import type { Submission } from '../lifecycle/submission.js'
-import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.js'
-import type { EventStatus } from '../schemas/vocabulary.js'
-import type { Content } from '../store/contract.js'
-import { POSITION_WIDTH, timeOf } from '../store/ids.js'
+
+import type { Call } from '../lifecycle/call.ts'
+import type { CallEvent, Digests, Headers } from '../lifecycle/event.ts'
+import type { Submission } from '../lifecycle/submission.ts'
+import type { EventStatus } from '../platform/wire.ts'
+import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
+import type { Content } from '../store/contract.ts'
+import { POSITION_WIDTH, timeOf } from '../store/ids.ts'
+import type { Span } from '../support/json/scan.ts'
 
 // These two are stored by index, so they may grow only at their ends.
 const NAMES = [STARTED_EVENT, APPROVAL_EVENT, COMPLETED_EVENT]
@@ -44,7 +45,7 @@ type PackedSubmission = [
   handlerFailure: Or0<string>,
   state: Submission['state'],
   queuedAt: number,
-  doubt: Submission['doubt'],
+  recheck: Submission['recheck'],
   attempts: number,
   lastError: Or0<string>,
   history: Submission['history'],
@@ -89,23 +90,40 @@ function packEvent(event: CallEvent, origin: number): PackedEvent {
 }
 
 function unpackEvent(packed: PackedEvent, body: string, origin: number): CallEvent {
+  const [
+    name,
+    id,
+    receivedAt,
+    occurredAt,
+    status,
+    serverId,
+    isClientTool,
+    deadline,
+    executionTimeMs,
+    toolCallSpan,
+    argumentsSpan,
+    resultSpan,
+    endReasonSpan,
+    headers,
+    digests,
+  ] = packed
   return {
-    name: typeof packed[0] === 'string' ? packed[0] : (NAMES[packed[0]] as string),
-    id: packed[1] || null,
-    receivedAt: origin + packed[2],
-    occurredAt: origin + packed[3],
-    status: STATUSES[packed[4]] as EventStatus,
-    serverId: packed[5] || null,
-    isClientTool: packed[6] === 1,
-    deadline: packed[7],
-    executionTimeMs: packed[8] || null,
+    name: typeof name === 'string' ? name : (NAMES[name] as string),
+    id: id || null,
+    receivedAt: origin + receivedAt,
+    occurredAt: origin + occurredAt,
+    status: STATUSES[status] as EventStatus,
+    serverId: serverId || null,
+    isClientTool: isClientTool === 1,
+    deadline,
+    executionTimeMs: executionTimeMs || null,
     body,
-    toolCallSpan: packed[9],
-    argumentsSpan: packed[10] || null,
-    resultSpan: packed[11] || null,
-    endReasonSpan: packed[12] || null,
-    headers: packed[13] || null,
-    digests: packed[14] || null,
+    toolCallSpan,
+    argumentsSpan: argumentsSpan || null,
+    resultSpan: resultSpan || null,
+    endReasonSpan: endReasonSpan || null,
+    headers: headers || null,
+    digests: digests || null,
   }
 }
 
@@ -117,7 +135,7 @@ function packSubmission(submission: Submission, origin: number): PackedSubmissio
     submission.handlerFailure ?? 0,
     submission.state,
     submission.queuedAt - origin,
-    submission.doubt,
+    submission.recheck,
     submission.attempts,
     submission.lastError ?? 0,
     submission.history,
@@ -125,18 +143,30 @@ function packSubmission(submission: Submission, origin: number): PackedSubmissio
 }
 
 function unpackSubmission(packed: PackedSubmission, text: string, origin: number): Submission {
+  const [
+    expectedStatus,
+    otherFields,
+    onBehalfOf,
+    handlerFailure,
+    state,
+    queuedAt,
+    recheck,
+    attempts,
+    lastError,
+    history,
+  ] = packed
   return {
     text,
-    expectedStatus: packed[0],
-    otherFields: packed[1],
-    onBehalfOf: packed[2] || null,
-    handlerFailure: packed[3] || null,
-    state: packed[4],
-    queuedAt: origin + packed[5],
-    doubt: packed[6],
-    attempts: packed[7],
-    lastError: packed[8] || null,
-    history: packed[9],
+    expectedStatus,
+    otherFields,
+    onBehalfOf: onBehalfOf || null,
+    handlerFailure: handlerFailure || null,
+    state,
+    queuedAt: origin + queuedAt,
+    recheck,
+    attempts,
+    lastError: lastError || null,
+    history,
   }
 }
 

@@ -1,29 +1,33 @@
-import { readDue } from '../jobs/sweep.js'
-import { type Call, isOverdue } from '../lifecycle/call.js'
-import type { Database } from '../store/database.js'
-import type { Calls } from './calls.js'
-import { NOT_YET_PAST_DEADLINE, NOT_YET_STALLED } from './indexes.js'
-import { CALL } from './kind.js'
-import { FRESH } from './states.js'
+import { readDue } from '../jobs/sweep.ts'
+import { type Call, isOverdue } from '../lifecycle/call.ts'
+import type { Database } from '../store/database.ts'
+import type { Calls } from './calls.ts'
+import { NOT_YET_PAST_DEADLINE, NOT_YET_STALLED } from './indexes.ts'
+import { CALL } from './kind.ts'
+import { JUST_STARTED } from './states.ts'
 
-/** Notices calls becoming overdue. That is toolhook's own observation, so their status stays as it is. */
+/** Marks calls as they become overdue. That is toolhook's own observation, so their status stays as it is. */
 export class Deadlines {
-  constructor(
-    private readonly database: Database,
-    private readonly calls: Calls,
-    private readonly stallAfter: number,
-  ) {}
+  readonly #database: Database
+  readonly #calls: Calls
+  readonly #stallAfter: number
+
+  constructor(database: Database, calls: Calls, stallAfter: number) {
+    this.#database = database
+    this.#calls = calls
+    this.#stallAfter = stallAfter
+  }
 
   isOverdue(call: Call, now: number): boolean {
-    return isOverdue(call, now, this.stallAfter)
+    return isOverdue(call, now, this.#stallAfter)
   }
 
   /** Some of the calls that are overdue, but that no sweep has marked yet. */
   async unmarked(): Promise<{ calls: Call[]; hasMore: boolean }> {
     const now = Date.now()
     const pages = await Promise.all([
-      readDue(this.database, CALL, [NOT_YET_PAST_DEADLINE], now),
-      readDue(this.database, CALL, [...FRESH, NOT_YET_STALLED], now - this.stallAfter),
+      readDue(this.#database, CALL, [NOT_YET_PAST_DEADLINE], now),
+      readDue(this.#database, CALL, [...JUST_STARTED, NOT_YET_STALLED], now - this.#stallAfter),
     ])
     const calls = pages.flatMap(({ found }) => found.map(({ value }) => value))
     return { calls, hasMore: pages.some(({ next }) => next !== null) }
@@ -33,9 +37,9 @@ export class Deadlines {
     const { calls, hasMore } = await this.unmarked()
     await Promise.all(
       calls.map(({ key }) =>
-        this.calls.update(key, (transaction, call) => {
+        this.#calls.update(key, (transaction, call) => {
           if (call && !call.wasOverdue && this.isOverdue(call, transaction.now))
-            this.calls.save(transaction, { ...call, wasOverdue: true })
+            this.#calls.save(transaction, { ...call, wasOverdue: true })
         }),
       ),
     )

@@ -1,9 +1,8 @@
-import { digest } from '../json/equality.js'
-import { awaitedSince, type Call, deadlineOf, idleSince } from '../lifecycle/call.js'
-import { phaseOf } from '../schemas/vocabulary.js'
-import { type Entry, entry, type Index } from '../store/contract.js'
-import { idOf, positionAt } from '../store/ids.js'
-import { stateIndexOf } from './states.js'
+import { type Call, deadlineOf, idleSince, timerOf } from '../lifecycle/call.ts'
+import { phaseOf } from '../lifecycle/vocabulary.ts'
+import { type Entry, entry, type Index } from '../store/contract.ts'
+import { idOf, label, positionAt } from '../store/ids.ts'
+import { stateIndexOf } from './states.ts'
 
 // In order of creation.
 export const WITHOUT_CONVERSATION: Index = { name: 'calls', value: 'without-conversation' }
@@ -19,11 +18,6 @@ export const INDEXED_FIELDS = ['conversationKey', 'runId', 'toolCallId', 'toolNa
 export type IndexedField = (typeof INDEXED_FIELDS)[number]
 
 const INDEX_NAMES = { conversationKey: 'conv', runId: 'run', toolCallId: 'id', toolName: 'tool' } as const
-
-/** A user's text as part of a key: itself where that is short and plain, and otherwise its digest. */
-export function label(text: string): string {
-  return /^[\w.-]{1,64}$/.test(text) ? text : `#${digest(JSON.stringify(text))}`
-}
 
 export function fieldIndex(field: IndexedField, text: string): Index {
   return { name: INDEX_NAMES[field], value: label(text) }
@@ -48,18 +42,15 @@ export function entriesOf(call: Call, other: Call | undefined): Entry[] {
   }
   if (call.conversationKey === null) entries.push(entry(WITHOUT_CONVERSATION, key))
   if (submission) entries.push(entry(submissionIndex(submission.state), key))
-  if (state.condition === 'fresh') return entries
+  if (state.condition === 'just-started') return entries
 
-  const awaited = awaitedSince(call)
-  const deadline = deadlineOf(call)
+  const timer = timerOf(call)
   const idle = idleSince(call)
   if (submission?.state === 'queued') entries.push(timed(QUEUED_SINCE, submission.queuedAt, call))
   if (state.status === 'REQUIRES_CONFIRMATION')
-    entries.push(timed(APPROVALS, deadline ?? Number.POSITIVE_INFINITY, call))
-  if (awaited && !state.overdue)
-    entries.push(
-      timed(deadline === null ? NOT_YET_STALLED : NOT_YET_PAST_DEADLINE, deadline ?? awaited.receivedAt, call),
-    )
+    entries.push(timed(APPROVALS, deadlineOf(call) ?? Number.POSITIVE_INFINITY, call))
+  if (timer && !state.overdue)
+    entries.push(timed(timer.kind === 'stall' ? NOT_YET_STALLED : NOT_YET_PAST_DEADLINE, timer.from, call))
   if (idle !== undefined)
     entries.push(
       timed(phaseOf(state.status) === 'terminal' ? FINISHED_AND_IDLE_SINCE : OPEN_AND_IDLE_SINCE, idle, call),

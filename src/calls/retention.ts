@@ -1,12 +1,12 @@
-import { HOUR, SECOND } from '../config/units.js'
-import { readDue } from '../jobs/sweep.js'
-import { idleSince } from '../lifecycle/call.js'
-import type { Database } from '../store/database.js'
-import { timeOf } from '../store/ids.js'
-import type { Calls } from './calls.js'
-import { FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE } from './indexes.js'
-import { CALL } from './kind.js'
-import { FRESH } from './states.js'
+import { readDue } from '../jobs/sweep.ts'
+import { idleSince } from '../lifecycle/call.ts'
+import type { Database } from '../store/database.ts'
+import { timeOf } from '../store/ids.ts'
+import { HOUR, SECOND } from '../support/units.ts'
+import type { Calls } from './calls.ts'
+import { FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE } from './indexes.ts'
+import { CALL } from './kind.ts'
+import { JUST_STARTED } from './states.ts'
 
 const LONGEST_CHANGE_LIFE_MS = HOUR
 const SHORTEST_CHANGE_LIFE_MS = 10 * SECOND
@@ -18,20 +18,23 @@ const HURRIED_PASS = 256
 
 /** Removes calls when their time is up, or earlier when the store needs their space. */
 export class Retention {
+  readonly #database: Database
+  readonly #calls: Calls
+  readonly #retentionMs: number
   evictedCount = 0
   #isBehind = false
 
-  constructor(
-    private readonly database: Database,
-    private readonly calls: Calls,
-    private readonly retentionMs: number,
-  ) {}
+  constructor(database: Database, calls: Calls, retentionMs: number) {
+    this.#database = database
+    this.#calls = calls
+    this.#retentionMs = retentionMs
+  }
 
   async removeExpired(): Promise<boolean> {
-    const indexes = [FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE, ...FRESH]
-    const cutoff = Date.now() - this.retentionMs
+    const indexes = [FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE, ...JUST_STARTED]
+    const cutoff = Date.now() - this.#retentionMs
     const { found, next } = await readDue(
-      this.database,
+      this.#database,
       CALL,
       indexes,
       cutoff,
@@ -44,15 +47,15 @@ export class Retention {
 
   /** Changes are of no use once their calls have gone. */
   async forgetOldChanges(): Promise<boolean> {
-    const life = Math.min(Math.max(this.retentionMs, SHORTEST_CHANGE_LIFE_MS), LONGEST_CHANGE_LIFE_MS)
-    await Promise.all(this.database.partitions.map((partition) => partition.forgetChanges(Date.now() - life)))
+    const life = Math.min(Math.max(this.#retentionMs, SHORTEST_CHANGE_LIFE_MS), LONGEST_CHANGE_LIFE_MS)
+    await Promise.all(this.#database.partitions.map((partition) => partition.forgetChanges(Date.now() - life)))
     return false
   }
 
   async evictOldestFinished(): Promise<void> {
-    const { store } = this.database
+    const { store } = this.#database
     while (store.isCrowded()) {
-      const { found } = await readDue(this.database, CALL, [FINISHED_AND_IDLE_SINCE], Number.POSITIVE_INFINITY)
+      const { found } = await readDue(this.#database, CALL, [FINISHED_AND_IDLE_SINCE], Number.POSITIVE_INFINITY)
       if (found.length === 0) return
       let wanted = store.usage().limitBytes * EVICTED_SHARE
       const removals: Promise<boolean>[] = []
@@ -68,10 +71,10 @@ export class Retention {
 
   /** The call may have changed since the index was read. */
   #removeIfIdleBy(key: string, cutoff: number): Promise<boolean> {
-    return this.calls.update(key, (transaction, call) => {
+    return this.#calls.update(key, (transaction, call) => {
       const idle = call && idleSince(call)
       if (!call || idle === undefined || idle > cutoff) return false
-      this.calls.remove(transaction, call)
+      this.#calls.remove(transaction, call)
       return true
     })
   }

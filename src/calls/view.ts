@@ -1,4 +1,4 @@
-import { APPROVAL_PLACEHOLDERS } from '../config/readers.js'
+import { APPROVAL_PLACEHOLDERS } from '../config/readers.ts'
 import {
   anomaliesOf,
   argumentsOf,
@@ -8,18 +8,13 @@ import {
   isOverdue,
   openingOf,
   statusOf,
-} from '../lifecycle/call.js'
-import { jsonAt } from '../lifecycle/event.js'
-import { fieldOf, type Submission } from '../lifecycle/submission.js'
-import type { CallView, EventView, SubmissionView } from '../schemas/call.js'
-import { phaseOf } from '../schemas/vocabulary.js'
-import { timeOf } from '../store/ids.js'
-
-export function isoTime(time: number): string
-export function isoTime(time: number | null | undefined): string | null
-export function isoTime(time: number | null | undefined): string | null {
-  return time == null ? null : new Date(time).toISOString()
-}
+} from '../lifecycle/call.ts'
+import { jsonAt } from '../lifecycle/event.ts'
+import { fieldOf, type Submission } from '../lifecycle/submission.ts'
+import { phaseOf } from '../lifecycle/vocabulary.ts'
+import { isoTime } from '../platform/timestamp.ts'
+import { timeOf } from '../store/ids.ts'
+import type { CallView, EventView, SubmissionView } from './schemas.ts'
 
 /** Writes a `View` of which some members are JSON text already, and must come out as they went in. */
 function render<View, Raw extends keyof View>(plain: Omit<View, Raw>, raw: Record<Raw, string | null>): string {
@@ -46,10 +41,13 @@ function eventViews({ events }: Call): EventView[] {
 
 /** Calls as the API shows them. */
 export class CallViews {
-  constructor(
-    private readonly stallAfter: number,
-    private readonly approvalTemplate: string | undefined,
-  ) {}
+  readonly #stallAfter: number
+  readonly #approvalTemplate: string | undefined
+
+  constructor(stallAfter: number, approvalTemplate: string | undefined) {
+    this.#stallAfter = stallAfter
+    this.#approvalTemplate = approvalTemplate
+  }
 
   summary(call: Call): string {
     return this.#render(call, undefined)
@@ -61,7 +59,7 @@ export class CallViews {
 
   /** Null, too, where the call lacks a value that the link needs. */
   approvalUrl(call: Call): string | null {
-    let url = statusOf(call) === 'REQUIRES_CONFIRMATION' ? this.approvalTemplate : undefined
+    let url = statusOf(call) === 'REQUIRES_CONFIRMATION' ? this.#approvalTemplate : undefined
     for (const name of APPROVAL_PLACEHOLDERS) {
       if (!url?.includes(`{${name}}`)) continue
       const value = call[name]
@@ -94,7 +92,7 @@ export class CallViews {
         startedAt: isoTime(opening?.occurredAt),
         endedAt: isoTime(ending?.occurredAt),
         executionTimeMs: ending?.executionTimeMs ?? null,
-        overdue: isOverdue(call, Date.now(), this.stallAfter),
+        overdue: isOverdue(call, Date.now(), this.#stallAfter),
         anomalies: anomaliesOf(call),
         events,
       },

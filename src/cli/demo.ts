@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { startDemo } from '../demo/start-demo.js'
+import { startDemo } from '../simulator/demo/start-demo.ts'
 
 const ANY_FREE_PORT = 0
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP']

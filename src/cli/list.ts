@@ -1,9 +1,9 @@
-import type { CallPage, CallView } from '../schemas/call.js'
-import { durationOf, nameCell, remarksOn, statusCell } from './support/call-text.js'
-import { Client } from './support/client.js'
-import { localSettings } from './support/local-settings.js'
-import { type ClientOptions, type StreamFilters, streamQuery } from './support/options.js'
-import { type Cell, dim, note, printJson, printTable } from './support/terminal.js'
+import type { CallPage, CallView } from '../calls/schemas.ts'
+import { durationOf, nameCell, remarksOn, statusCell } from './support/call-text.ts'
+import { Client } from './support/client.ts'
+import { localSettings } from './support/local-settings.ts'
+import { type ClientOptions, type StreamFilters, streamQuery } from './support/options.ts'
+import { type Cell, dim, note, printJson, printTable } from './support/terminal.ts'
 
 interface Options extends ClientOptions, StreamFilters {
   readonly run?: string

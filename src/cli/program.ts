@@ -1,10 +1,10 @@
 // Each command is imported when it runs, so that a quick one does not pay for loading the service.
 import { Command, InvalidArgumentError, Option } from 'commander'
-import * as read from '../config/readers.js'
-import { messageOf } from '../refusal.js'
-import { PHASES, STATUSES, SUBMISSION_STATES } from '../schemas/vocabulary.js'
-import { VERSION } from '../version.js'
-import { SAMPLE_KINDS } from './support/options.js'
+import * as read from '../config/readers.ts'
+import { PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
+import { messageOf } from '../support/errors.ts'
+import { VERSION } from '../support/version.ts'
+import { SAMPLE_KINDS } from './support/options.ts'
 
 function checked<Value>(reader: read.Reader<Value>): read.Reader<Value> {
   return (text) => {
@@ -57,20 +57,20 @@ Exit codes: 1 failed, 2 bad usage, 3 service unavailable, 4 credentials missing 
 program
   .command('serve')
   .description('run the service')
-  .action(async () => (await import('./serve.js')).serve())
+  .action(async () => (await import('./serve.ts')).serve())
 
 program
   .command('demo')
   .description('run it with a simulated platform and made-up traffic')
   .option('--port <port>', 'the port to listen on (default: any free one)', checked(read.integer(0, read.MAX_PORT)))
   .option('--json', 'print the address and the token as JSON')
-  .action(async (options) => (await import('./demo.js')).demo(options))
+  .action(async (options) => (await import('./demo.ts')).demo(options))
 
 clientCommand(program, 'send', 'sign and post a sample call, or files')
   .argument('[file...]', 'one delivery each; - is standard input')
   .option('--sample <kind>', `${SAMPLE_KINDS.join(', ')} (default: completed)`, checked(read.oneOf(SAMPLE_KINDS)))
   .addOption(headerOption)
-  .action(async (files, options) => (await import('./send.js')).send(files, options))
+  .action(async (files, options) => (await import('./send.ts')).send(files, options))
 
 const calls = program
   .command('calls')
@@ -86,19 +86,19 @@ withStreamFilters(clientCommand(calls, 'list', 'list calls, newest first (the de
   .option('--submission <state>', SUBMISSION_STATES.join(', '), checked(read.oneOf(SUBMISSION_STATES)))
   .option('--limit <count>', 'the size of the page')
   .option('--cursor <cursor>', 'where an earlier page ended')
-  .action(async (options) => (await import('./list.js')).list(options))
+  .action(async (options) => (await import('./list.ts')).list(options))
 
 clientCommand(calls, 'show', 'show one call')
   .argument('<key>', "the call's key, as list prints it", checked(read.matching(/^[\w-]/, "a call's key")))
   .option('--wait <duration>', 'wait this long for it to end, such as 30s')
-  .action(async (key, options) => (await import('./show.js')).show(key, options))
+  .action(async (key, options) => (await import('./show.ts')).show(key, options))
 
 withStreamFilters(clientCommand(program, 'tail', 'print changes as they happen')).action(async (options) =>
-  (await import('./tail.js')).tail(options),
+  (await import('./tail.ts')).tail(options),
 )
 
 clientCommand(program, 'replay', "read quarantined deliveries again, under today's settings").action(async (options) =>
-  (await import('./replay.js')).replay(options),
+  (await import('./replay.ts')).replay(options),
 )
 
 program
@@ -107,4 +107,4 @@ program
   .argument('<file>', "the delivery's body; - is standard input")
   .addOption(headerOption)
   .option('--json', 'print JSON')
-  .action(async (file, options) => (await import('./inspect.js')).inspect(file, options))
+  .action(async (file, options) => (await import('./inspect.ts')).inspect(file, options))

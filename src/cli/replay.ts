@@ -1,10 +1,10 @@
-import { HOUR } from '../config/units.js'
-import type { QuarantinePage, ReplayReport } from '../schemas/quarantine.js'
-import { Client } from './support/client.js'
-import { EXIT_CODES } from './support/failure.js'
-import { localSettings } from './support/local-settings.js'
-import type { ClientOptions } from './support/options.js'
-import { clip, dim, print, printJson, printTable } from './support/terminal.js'
+import { HOUR } from '../support/units.ts'
+import type { QuarantinePage, ReplayReport } from '../webhooks/quarantine/schemas.ts'
+import { Client } from './support/client.ts'
+import { EXIT_CODES } from './support/failure.ts'
+import { localSettings } from './support/local-settings.ts'
+import type { ClientOptions } from './support/options.ts'
+import { clip, dim, print, printJson, printTable } from './support/terminal.ts'
 
 const REASONS_SHOWN = '5'
 const LONGEST_REASON = 200

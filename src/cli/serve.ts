@@ -1,8 +1,8 @@
 import { setFlagsFromString } from 'node:v8'
-import { loadEnvironment } from '../config/env-file.js'
-import { parseSettings, requireNamedStore } from '../config/parse-settings.js'
-import { startService } from '../service.js'
-import { traceProtocol } from '../telemetry/trace-settings.js'
+import { loadEnvironment } from '../config/env-file.ts'
+import { parseSettings, requireNamedStore } from '../config/parse-settings.ts'
+import { startService } from '../service.ts'
+import { traceProtocol } from '../telemetry/trace-settings.ts'
 
 export async function serve(): Promise<void> {
   // Requests that wait for one commit outlive a collection together. V8 takes that for long life, and would from then

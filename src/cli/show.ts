@@ -1,10 +1,10 @@
-import { parseDuration } from '../config/units.js'
-import { printCall } from './support/call-text.js'
-import { Client, PATIENCE_MS } from './support/client.js'
-import { Failure } from './support/failure.js'
-import { localSettings } from './support/local-settings.js'
-import type { ClientOptions } from './support/options.js'
-import { printJson } from './support/terminal.js'
+import { parseDuration } from '../support/units.ts'
+import { printCall } from './support/call-text.ts'
+import { Client, PATIENCE_MS } from './support/client.ts'
+import { Failure } from './support/failure.ts'
+import { localSettings } from './support/local-settings.ts'
+import type { ClientOptions } from './support/options.ts'
+import { printJson } from './support/terminal.ts'
 
 export async function show(key: string, { url, json, wait }: ClientOptions & { wait?: string }): Promise<void> {
   const call = await new Client(localSettings(), url).json(`v1/calls/${encodeURIComponent(key)}`, 'key', {

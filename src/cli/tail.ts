@@ -1,14 +1,14 @@
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { SECOND } from '../config/units.js'
-import type { StreamedChange } from '../schemas/call.js'
-import { durationOf, nameCell, remarksOn, statusCell } from './support/call-text.js'
-import { Client } from './support/client.js'
-import { Failure } from './support/failure.js'
-import { localSettings } from './support/local-settings.js'
-import { type ClientOptions, type StreamFilters, streamQuery } from './support/options.js'
-import { framesOf } from './support/server-sent-events.js'
-import { dim, note, printJson, printRow } from './support/terminal.js'
+import type { StreamedChange } from '../changes/schemas.ts'
+import { SECOND } from '../support/units.ts'
+import { durationOf, nameCell, remarksOn, statusCell } from './support/call-text.ts'
+import { Client } from './support/client.ts'
+import { Failure } from './support/failure.ts'
+import { localSettings } from './support/local-settings.ts'
+import { type ClientOptions, type StreamFilters, streamQuery } from './support/options.ts'
+import { framesOf } from './support/server-sent-events.ts'
+import { dim, note, printJson, printRow } from './support/terminal.ts'
 
 const COLUMN_WIDTHS = [0, 'call.approval_required'.length, 0, 20, 20]
 

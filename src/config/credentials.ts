@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { renameSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { SetupError } from '../refusal.js'
-import { SECRET_PREFIX } from '../signing/standard-webhooks.js'
-import { readEnvFile } from './env-file.js'
-import { isProduction, parseSettings } from './parse-settings.js'
-import type { Settings } from './settings.js'
+import { SetupError } from '../support/errors.ts'
+import { SECRET_PREFIX } from '../support/signing/standard-webhooks.ts'
+import { readEnvFile } from './env-file.ts'
+import { isProduction, parseSettings } from './parse-settings.ts'
+import type { Settings } from './settings.ts'
 
 const GENERATORS = {
   WEBHOOK_SECRET: (): string => SECRET_PREFIX + randomBytes(32).toString('base64'),

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { parse } from 'dotenv'
-import { messageOf, SetupError } from '../refusal.js'
-import { refuse } from './parse-settings.js'
-import { SettingsSchema } from './settings.js'
+import { messageOf, SetupError } from '../support/errors.ts'
+import { refuse } from './parse-settings.ts'
+import { SettingsSchema } from './settings.ts'
 
 const HASH_IN_UNQUOTED_VALUE = /^[^=]*=(\s*[^\s"'`#][^#]*)?(?<!\s)#/
 

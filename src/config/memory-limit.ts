@@ -1,6 +1,6 @@
 import { totalmem } from 'node:os'
 import { getHeapStatistics } from 'node:v8'
-import { MIB } from './units.js'
+import { MIB } from '../support/units.ts'
 
 /** V8's own figure adds the young generation, where nothing stays. On Node 24 that can dwarf a small old space. */
 function heapLimit(): number {

@@ -1,7 +1,7 @@
 import { TransformKind } from '@sinclair/typebox'
-import { messageOf, SetupError } from '../refusal.js'
-import { type Reader, standardSecret } from './readers.js'
-import { type SettingName, type Settings, SettingsSchema } from './settings.js'
+import { messageOf, SetupError } from '../support/errors.ts'
+import { type Reader, standardSecret } from './readers.ts'
+import { type SettingName, type Settings, SettingsSchema } from './settings.ts'
 
 export type Environment = Readonly<Record<string, string | undefined>>
 

@@ -1,7 +1,7 @@
 // Each reader turns a setting's text into its value, or throws the rest of a sentence that starts with its name.
 // None quotes the text, which may be a secret.
-import { SECRET_PREFIX } from '../signing/standard-webhooks.js'
-import { parseDuration, parseSize } from './units.js'
+import { SECRET_PREFIX } from '../support/signing/standard-webhooks.ts'
+import { parseDuration, parseSize } from '../support/units.ts'
 
 export type Reader<Value> = (text: string) => Value
 

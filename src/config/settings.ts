@@ -6,9 +6,8 @@ import {
   type TTransform,
   Type,
 } from '@sinclair/typebox'
-import { CHANGE_TYPES } from '../schemas/vocabulary.js'
-import { SCHEMES } from '../signing/verify.js'
-import * as read from './readers.js'
+import { CHANGE_TYPES } from '../lifecycle/vocabulary.ts'
+import * as read from './readers.ts'
 
 type Setting<Value> = TTransform<TString, Value>
 
@@ -28,6 +27,7 @@ function topic<Group extends TProperties>(title: string, settings: Group): Group
   return settings
 }
 
+export const SCHEMES = ['standard', 'hmac', 'token'] as const
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const
 const long = read.duration('1ms', '3650d')
 const tokens = read.listOf(read.token)

@@ -1,5 +1,5 @@
 import './styles/console.css'
-import { App } from './shell/app.js'
-import { mount } from './ui/mount.js'
+import { App } from './shell/app.tsx'
+import { mount } from './ui/mount.ts'
 
 mount(<App />)

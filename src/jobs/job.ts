@@ -1,6 +1,7 @@
-import { type Entry, entry, type Index } from '../store/contract.js'
-import { positionAt } from '../store/ids.js'
-import { jsonKind, type Kind, type Transaction } from '../store/transaction.js'
+import { type Entry, entry, type Index } from '../store/contract.ts'
+import { positionAt } from '../store/ids.ts'
+import { jsonKind, type Kind } from '../store/kind.ts'
+import type { Transaction } from '../store/transaction.ts'
 
 export interface JobOrder {
   /** It shares the shard of the record whose change orders it, so that both commit together. */
@@ -36,7 +37,7 @@ function entriesOf({ id, queue, dueAt, expiresAt }: Job): Entry[] {
 export const JOB: Kind<Job> = { ...jsonKind('j', entriesOf), servesOthers: true }
 
 export function holds(transaction: Transaction, job: Job): boolean {
-  return transaction.get(JOB, job.id)?.lease === job.lease
+  return transaction.guess(JOB, job.id)?.lease === job.lease
 }
 
 export function finish(transaction: Transaction, job: Job): void {

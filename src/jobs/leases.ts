@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { Refusal } from '../refusal.js'
-import type { Database } from '../store/database.js'
-import type { Transaction } from '../store/transaction.js'
-import { holds, JOB, type Job } from './job.js'
+import type { Database } from '../store/database.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { ApiError } from '../support/errors.ts'
+import { holds, JOB, type Job } from './job.ts'
 
 const LEASE_MS = 20_000
 export const RENEW_EVERY_MS = 5000
@@ -11,11 +11,14 @@ const RETRY_STORE_MS = 200
 
 /** The jobs that this process is working on. */
 export class Leases {
+  readonly #database: Database
   readonly #held = new Set<Job>()
   readonly #running = new Set<Promise<unknown>>()
   #giveUpAt = Number.POSITIVE_INFINITY
 
-  constructor(private readonly database: Database) {}
+  constructor(database: Database) {
+    this.#database = database
+  }
 
   take(transaction: Transaction, job: Job): Job {
     const wasInterrupted = job.wasInterrupted || job.lease !== null
@@ -47,7 +50,7 @@ export class Leases {
       try {
         return await step()
       } catch (error) {
-        if (!(error instanceof Refusal) || Date.now() > this.#giveUpAt) throw error
+        if (!(error instanceof ApiError) || Date.now() > this.#giveUpAt) throw error
         await sleep(RETRY_STORE_MS)
       }
     }
@@ -55,7 +58,7 @@ export class Leases {
 
   async renewAll(): Promise<void> {
     const renew = (job: Job): Promise<void> =>
-      this.database.transactEvenWhenFull(job.id, (transaction) => {
+      this.#database.transactEvenWhenFull(job.id, (transaction) => {
         if (holds(transaction, job)) transaction.put(JOB, job.id, { ...job, dueAt: transaction.now + LEASE_MS })
       })
     await Promise.all([...this.#held].map(renew))

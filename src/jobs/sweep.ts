@@ -1,8 +1,8 @@
-import type { Index } from '../store/contract.js'
-import type { Database } from '../store/database.js'
-import { positionAt } from '../store/ids.js'
-import { type Page, readPage } from '../store/paging.js'
-import type { Kind } from '../store/transaction.js'
+import type { Index } from '../store/contract.ts'
+import type { Database } from '../store/database.ts'
+import { positionAt } from '../store/ids.ts'
+import type { Kind } from '../store/kind.ts'
+import { type Page, readPage } from '../store/paging.ts'
 
 const RECORDS_IN_ONE_PASS = 128
 
@@ -28,8 +28,8 @@ export async function deleteDue<Value extends { readonly id: string }>(
   await Promise.all(
     found.map(({ member, value: { id } }) =>
       database.transactEvenWhenFull(id, (transaction) => {
-        const current = transaction.get(kind, id)
-        if (current && kind.footprint(current).entries.some((entry) => entry.member === member))
+        const current = transaction.guess(kind, id)
+        if (current && kind.indexRows(current).entries.some((entry) => entry.member === member))
           transaction.delete(kind, id)
       }),
     ),

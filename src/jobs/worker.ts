@@ -1,13 +1,13 @@
 import type { Logger } from 'pino'
-import { MINUTE } from '../config/units.js'
-import { Refusal } from '../refusal.js'
-import type { Database } from '../store/database.js'
-import type { Transaction } from '../store/transaction.js'
-import { ThrottledLog } from '../throttled-log.js'
-import { dueIndex, EXPIRING_JOBS, JOB, type Job, type JobOrder } from './job.js'
-import { Leases, RENEW_EVERY_MS } from './leases.js'
-import { Loop } from './loop.js'
-import { deleteDue, readDue } from './sweep.js'
+import type { Database } from '../store/database.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { ApiError } from '../support/errors.ts'
+import { Loop } from '../support/loop.ts'
+import { ThrottledLog } from '../support/throttled-log.ts'
+import { MINUTE } from '../support/units.ts'
+import { dueIndex, EXPIRING_JOBS, JOB, type Job, type JobOrder } from './job.ts'
+import { Leases, RENEW_EVERY_MS } from './leases.ts'
+import { deleteDue, readDue } from './sweep.ts'
 
 /** Each queue has its own limit, so that one slow destination holds up no other. */
 export interface Queue {
@@ -24,6 +24,7 @@ const GRACE_AFTER_OUTAGE_MS = RENEW_EVERY_MS + 1000
 
 /** Runs all background work: leased jobs, which act on the world, and sweeps, which only change the store. */
 export class Worker {
+  readonly #database: Database
   readonly leases: Leases
   readonly #queues = new Map<string, Loop>()
   readonly #loops: Loop[] = []
@@ -31,10 +32,8 @@ export class Worker {
   readonly #complaints: ThrottledLog
   #lastOutageAt = 0
 
-  constructor(
-    private readonly database: Database,
-    log: Logger,
-  ) {
+  constructor(database: Database, log: Logger) {
+    this.#database = database
     this.leases = new Leases(database)
     this.#complaints = new ThrottledLog(log, 'error')
     const renew = (): Promise<boolean> => this.leases.renewAll().then(() => false)
@@ -51,7 +50,7 @@ export class Worker {
     }
     const loop = this.sweep(POLL_MS, async () => {
       if (running === queue.concurrency) return false
-      const due = await readDue(this.database, JOB, [dueIndex(queue.name)], Date.now(), queue.concurrency - running)
+      const due = await readDue(this.#database, JOB, [dueIndex(queue.name)], Date.now(), queue.concurrency - running)
       if (due.found.length === 0 || (await queue.isHeldBack?.())) return false
       const started = await Promise.all(due.found.map(({ value }) => this.#start(value, run)))
       return due.next !== null && started.includes(true)
@@ -89,7 +88,7 @@ export class Worker {
 
   /** The stores log their own outages. */
   report(error: unknown): void {
-    if (error instanceof Refusal) this.#lastOutageAt = Date.now()
+    if (error instanceof ApiError) this.#lastOutageAt = Date.now()
     else this.#complaints.write('background work failed', { err: error })
   }
 
@@ -108,8 +107,8 @@ export class Worker {
   }
 
   async #start({ id }: Job, run: (job: Job) => Promise<void>): Promise<boolean> {
-    const claiming = this.database.transactEvenWhenFull(id, (transaction) => {
-      const job = transaction.get(JOB, id)
+    const claiming = this.#database.transactEvenWhenFull(id, (transaction) => {
+      const job = transaction.guess(JOB, id)
       if (!job || job.dueAt > transaction.now || this.leases.isOurs(job)) return undefined
       if (job.lease !== null && transaction.now < this.#lastOutageAt + GRACE_AFTER_OUTAGE_MS) return undefined
       return this.leases.take(transaction, job)

@@ -1,8 +1,8 @@
 // A call is its events and its result. Whatever else it shows follows from those, whichever came first.
-import { EMPTY_OBJECT } from '../json/values.js'
-import { type Anomaly, phaseOf, type Status } from '../schemas/vocabulary.js'
-import { argumentsIn, type CallEvent, haveSameArguments } from './event.js'
-import { afterEnding, type Submission } from './submission.js'
+import { EMPTY_OBJECT } from '../support/json/values.ts'
+import { argumentsIn, type CallEvent, haveSameArguments } from './event.ts'
+import { afterEnding, type Submission } from './submission.ts'
+import { type Anomaly, phaseOf, type Status } from './vocabulary.ts'
 
 export const MAX_CONFLICTING_EVENTS = 8
 
@@ -88,10 +88,18 @@ export function awaitedSince(call: Call): CallEvent | undefined {
   return endingOf(call) ? undefined : openingOf(call)
 }
 
-export function isOverdue(call: Call, now: number, stallAfter: number): boolean {
+/** What makes an open call overdue: its approval deadline, or else STALL_AFTER from the receipt of its first event. */
+export function timerOf(call: Call): { readonly kind: 'deadline' | 'stall'; readonly from: number } | undefined {
   const opening = awaitedSince(call)
-  if (!opening) return false
-  return call.wasOverdue || now >= (deadlineOf(call) ?? opening.receivedAt + stallAfter)
+  const deadline = deadlineOf(call)
+  return (
+    opening && (deadline === null ? { kind: 'stall', from: opening.receivedAt } : { kind: 'deadline', from: deadline })
+  )
+}
+
+export function isOverdue(call: Call, now: number, stallAfter: number): boolean {
+  const timer = timerOf(call)
+  return timer !== undefined && (call.wasOverdue || now >= timer.from + (timer.kind === 'stall' ? stallAfter : 0))
 }
 
 /** When RETENTION starts to count; never, while a result is queued. */

@@ -1,6 +1,6 @@
-import { type ChangeType, phaseOf } from '../schemas/vocabulary.js'
-import { type Call, statusOf } from './call.js'
-import { isUndelivered } from './submission.js'
+import { type Call, statusOf } from './call.ts'
+import { isUndelivered } from './submission.ts'
+import { type ChangeType, phaseOf } from './vocabulary.ts'
 
 /** Each change is a condition coming true. These are the ones that hold for the call now. */
 function conditionsOf(call: Call): ChangeType[] {

@@ -1,9 +1,9 @@
-import { digest, digestOfJson } from '../json/equality.js'
-import { childrenOf, type Span, textOf } from '../json/scan.js'
-import { EMPTY_OBJECT, objectText } from '../json/values.js'
-import { camelCase } from '../platform/protobuf-json.js'
-import { ToolCall } from '../platform/schemas.js'
-import type { EventStatus } from '../schemas/vocabulary.js'
+import { camelCase } from '../platform/protobuf-json.ts'
+import { ToolCall } from '../platform/schemas.ts'
+import type { EventStatus } from '../platform/wire.ts'
+import { digest, digestOfJson } from '../support/json/equality.ts'
+import { childrenOf, type Span, textOf } from '../support/json/scan.ts'
+import { EMPTY_OBJECT, objectText } from '../support/json/values.ts'
 
 export type Headers = Readonly<Record<string, string>>
 

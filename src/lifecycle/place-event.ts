@@ -1,6 +1,6 @@
-import { type Call, isTerminal, type Subject } from './call.js'
-import type { CallEvent } from './event.js'
-import { find, SEARCHES, type Search } from './search.js'
+import { type Call, isTerminal, type Subject } from './call.ts'
+import type { CallEvent } from './event.ts'
+import { find, SEARCHES, type Search } from './search.ts'
 
 export type EventVerdict = 'recorded' | 'duplicate' | 'conflict'
 

@@ -1,14 +1,14 @@
-import { sameJson, sameJsonAsDoubles } from '../json/equality.js'
-import { EMPTY_OBJECT } from '../json/values.js'
-import type { PendingTool } from '../platform/client.js'
-import { argumentsOf, type Call, endingOf, openingOf, type Subject } from './call.js'
-import { find, SEARCHES } from './search.js'
-import { fieldOf, isGivenUp, isUndelivered, type Result } from './submission.js'
+import type { PendingTool } from '../platform/client.ts'
+import { sameJson, sameJsonAsDoubles } from '../support/json/equality.ts'
+import { EMPTY_OBJECT } from '../support/json/values.ts'
+import { argumentsOf, type Call, endingOf, openingOf, type Subject } from './call.ts'
+import { find, SEARCHES } from './search.ts'
+import { fieldOf, isGivenUp, isUndelivered, type Result } from './submission.ts'
 
 export type ResultPlacement =
   | { readonly verdict: 'unannounced'; readonly call?: undefined }
   | {
-      readonly verdict: 'fresh' | 'repeat' | 'call_finished' | 'already_submitted' | 'tool_name_mismatch'
+      readonly verdict: 'new' | 'repeat' | 'call_finished' | 'already_submitted' | 'tool_name_mismatch'
       readonly call: Call
     }
 
@@ -29,7 +29,7 @@ export function placeResult(calls: readonly Call[], subject: Subject, result: Re
   const { submission } = call
   if (submission && !isUndelivered(submission) && isSameResult(submission, result)) return { verdict: 'repeat', call }
   if (endingOf(call)) return { verdict: 'call_finished', call }
-  return { verdict: submission && !isGivenUp(submission) ? 'already_submitted' : 'fresh', call }
+  return { verdict: submission && !isGivenUp(submission) ? 'already_submitted' : 'new', call }
 }
 
 /** Whether the result may instead be for a new call that reuses the id, which only the platform can say. */

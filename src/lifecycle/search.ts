@@ -1,8 +1,8 @@
 // How the calls that share a conversation and an id are told apart. A search is data, so that it can be run over a
 // few calls in hand, or looked up in an index of thousands, with the same answer.
-import { digestOfJson } from '../json/equality.js'
-import { argumentSourceOf, argumentsOf, awaitedSince, type Call, endingOf, openingOf, type Subject } from './call.js'
-import { type CallEvent, digestsOf, haveSameArguments, isSameEvent } from './event.js'
+import { digestOfJson } from '../support/json/equality.ts'
+import { argumentSourceOf, argumentsOf, awaitedSince, type Call, endingOf, openingOf, type Subject } from './call.ts'
+import { type CallEvent, digestsOf, haveSameArguments, isSameEvent } from './event.ts'
 
 /** A way to compare an event with a call. `holds` is true exactly when the event's digest is among the call's. */
 interface Comparison {
@@ -61,15 +61,39 @@ export const SEARCHES = {
   underWayByAnyName: { code: 'l', admits: isUnderWay, prefersNewest: true, ignoresNameAndRun: true },
 } as const satisfies Record<string, Search>
 
-function isAbout(call: Call, { toolName, runId }: Subject): boolean {
-  return call.toolName === toolName && (call.runId === null || runId === null || call.runId === runId)
+/** A tool's name and a run. An empty scope takes in every call with the conversation and the id. */
+export type Scope = readonly [] | readonly [toolName: string | null, run: string | null | typeof ANY_RUN]
+
+const ANY_RUN = 0
+
+/** A search can find a call for a subject when they have a scope in common: the runs are equal, or one is unknown. */
+export function scopesOfCall({ toolName, runId }: Call, search: Search): Scope[] {
+  return search.ignoresNameAndRun
+    ? [[]]
+    : [
+        [toolName, runId],
+        [toolName, ANY_RUN],
+      ]
+}
+
+export function scopesOfSubject({ toolName, runId }: Subject, search: Search): Scope[] {
+  if (search.ignoresNameAndRun) return [[]]
+  return runId === null
+    ? [[toolName, ANY_RUN]]
+    : [
+        [toolName, runId],
+        [toolName, null],
+      ]
 }
 
 /** `calls` go from oldest to newest, and all have the subject's conversation and id. */
 export function find(calls: readonly Call[], search: Search, subject: Subject, event?: CallEvent): Call | undefined {
+  const wanted = scopesOfSubject(subject, search)
   const fits = (call: Call): boolean =>
-    (search.ignoresNameAndRun || isAbout(call, subject)) &&
     search.admits(call) &&
+    scopesOfCall(call, search).some((scope) =>
+      wanted.some((other) => scope[0] === other[0] && scope[1] === other[1]),
+    ) &&
     (!event || !search.comparison || search.comparison.holds(call, event))
   return search.prefersNewest ? calls.findLast(fits) : calls.find(fits)
 }

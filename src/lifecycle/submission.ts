@@ -1,11 +1,12 @@
 // A result's way to the platform, as transitions between its six states.
-import { HOUR } from '../config/units.js'
-import { sameJsonAsDoubles } from '../json/equality.js'
-import { locate, spanOfChild, textOf } from '../json/scan.js'
-import { isEmptyObject } from '../json/values.js'
-import { isSuccess, isTransient } from '../outbound/statuses.js'
-import type { ExpectedStatus, SubmissionState } from '../schemas/vocabulary.js'
-import { type CallEvent, jsonAt } from './event.js'
+
+import { sameJsonAsDoubles } from '../support/json/equality.ts'
+import { locate, spanOfChild, textOf } from '../support/json/scan.ts'
+import { isEmptyObject } from '../support/json/values.ts'
+import { isSuccess, isTransient } from '../support/outgoing/statuses.ts'
+import { HOUR } from '../support/units.ts'
+import { type CallEvent, jsonAt } from './event.ts'
+import type { ExpectedStatus, SubmissionState } from './vocabulary.ts'
 
 const GIVE_UP_AFTER_MS = HOUR
 const STEPS_REMEMBERED = 10
@@ -27,7 +28,7 @@ export interface Submission extends Result {
   /** Also tells it from an earlier submission for the same call. */
   readonly queuedAt: number
   /** Why the platform must be asked what is pending before this is sent again. */
-  readonly doubt: 'may-be-applied' | 'batch-refused' | null
+  readonly recheck: 'may-be-applied' | 'batch-refused' | null
   readonly attempts: number
   readonly lastError: string | null
   readonly history: readonly (readonly [at: number, outcome: string])[]
@@ -58,7 +59,7 @@ export function queue(result: Result, now: number, previous: Submission | null):
     handlerFailure,
     state: 'queued',
     queuedAt,
-    doubt: null,
+    recheck: null,
     attempts: 0,
     lastError: null,
     history: [],
@@ -82,8 +83,8 @@ export function givesUpAt({ queuedAt }: Submission): number {
 }
 
 export function requeue(submission: Submission, now: number): Submission {
-  const { attempts, lastError, history, doubt } = submission
-  const kept = { attempts, lastError, history, doubt: doubt === 'may-be-applied' ? doubt : null }
+  const { attempts, lastError, history, recheck } = submission
+  const kept = { attempts, lastError, history, recheck: recheck === 'may-be-applied' ? recheck : null }
   return { ...queue(submission, now, submission), ...kept }
 }
 
@@ -97,16 +98,16 @@ export function afterAttempt(before: Submission, attempt: Attempt, now: number):
   if (status !== undefined && isSuccess(status)) return { ...counted, state: 'delivered', lastError: null }
   const failed = { ...counted, lastError: summary }
   if (before.state !== 'queued') return failed
-  if (status === undefined ? attempt.mayHaveArrived : status >= 500) return { ...failed, doubt: 'may-be-applied' }
+  if (status === undefined ? attempt.mayHaveArrived : status >= 500) return { ...failed, recheck: 'may-be-applied' }
   if (status === undefined || status === 401 || isTransient(status)) return failed
-  if (status === 410 && attempt.carriedSeveral) return { ...failed, doubt: 'batch-refused' }
-  const mayBeOurOwnEcho = before.doubt === 'may-be-applied' && (status === 400 || status === 410)
+  if (status === 410 && attempt.carriedSeveral) return { ...failed, recheck: 'batch-refused' }
+  const mayBeOurOwnEcho = before.recheck === 'may-be-applied' && (status === 400 || status === 410)
   return { ...failed, state: mayBeOurOwnEcho ? 'unconfirmed' : 'rejected' }
 }
 
 /** Whoever held the job died or lost it, perhaps in mid-request. */
 export function afterInterruption(submission: Submission): Submission {
-  return submission.state === 'queued' ? { ...submission, doubt: 'may-be-applied' } : submission
+  return submission.state === 'queued' ? { ...submission, recheck: 'may-be-applied' } : submission
 }
 
 export function afterSetback(submission: Submission, reason: string, now: number): Submission {
@@ -115,7 +116,7 @@ export function afterSetback(submission: Submission, reason: string, now: number
 
 export function afterFindingNotPending(submission: Submission, now: number): Submission {
   if (submission.state !== 'queued') return submission
-  const state = submission.doubt === 'batch-refused' ? 'rejected' : 'unconfirmed'
+  const state = submission.recheck === 'batch-refused' ? 'rejected' : 'unconfirmed'
   return { ...noting(submission, 'the platform no longer lists the call as pending', now), state }
 }
 

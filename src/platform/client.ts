@@ -1,10 +1,10 @@
-import { attempt, decodeBody, type Parsed, parseJson, Unreadable } from '../json/parse.js'
-import { childrenOf, locate, textOf } from '../json/scan.js'
-import { EMPTY_OBJECT, isEmptyObject, isRecord } from '../json/values.js'
-import { type Answer, describeOutcome, type NoAnswer, type Poster } from '../outbound/post.js'
-import { isSuccess } from '../outbound/statuses.js'
-import { Field } from './protobuf-json.js'
-import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from './wire.js'
+import { attempt, decodeBody, type Parsed, parseJson, Unreadable } from '../support/json/parse.ts'
+import { childrenOf, locate, textOf } from '../support/json/scan.ts'
+import { EMPTY_OBJECT, isEmptyObject, isRecord } from '../support/json/values.ts'
+import { type Answer, describeOutcome, type NoAnswer, type Poster } from '../support/outgoing/post.ts'
+import { isSuccess } from '../support/outgoing/statuses.ts'
+import { Field } from './protobuf-json.ts'
+import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from './wire.ts'
 
 export interface PlatformOptions {
   readonly url: URL
@@ -56,30 +56,31 @@ function under(base: URL, path: string): URL {
 }
 
 export class PlatformClient {
+  readonly #poster: Poster
+  readonly #options: PlatformOptions
   readonly #submitUrl: URL
   readonly #syncUrl: URL
   readonly #listUrl: URL
 
-  constructor(
-    private readonly poster: Poster,
-    private readonly options: PlatformOptions,
-  ) {
+  constructor(poster: Poster, options: PlatformOptions) {
+    this.#poster = poster
+    this.#options = options
     this.#submitUrl = under(options.url, SUBMIT_PATH)
     this.#syncUrl = under(options.url, SUBMIT_SYNC_PATH)
     this.#listUrl = under(options.url, LIST_PENDING_PATH)
   }
 
   submit(body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
-    return this.#post(this.#submitUrl, body, onBehalfOf, this.options.timeoutMs)
+    return this.#post(this.#submitUrl, body, onBehalfOf, this.#options.timeoutMs)
   }
 
   submitAndWait(body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
-    return this.#post(this.#syncUrl, body, onBehalfOf, this.options.syncTimeoutMs)
+    return this.#post(this.#syncUrl, body, onBehalfOf, this.#options.syncTimeoutMs)
   }
 
   async listPending(conversationKey: string | null, onBehalfOf: string | null): Promise<Listing> {
     const request = JSON.stringify({ conversationKey })
-    const answer = await this.#post(this.#listUrl, request, onBehalfOf, this.options.timeoutMs)
+    const answer = await this.#post(this.#listUrl, request, onBehalfOf, this.#options.timeoutMs)
     if (answer.status === 404 || answer.status === 501) return { kind: 'unsupported' }
     if (answer.status === undefined || !isSuccess(answer.status))
       return { kind: 'failed', reason: describeOutcome('the platform', answer) }
@@ -89,8 +90,8 @@ export class PlatformClient {
   }
 
   #post(url: URL, body: string, onBehalfOf: string | null, timeoutMs: number): Promise<Answer | NoAnswer> {
-    const headers: Record<string, string> = { 'x-api-key': this.options.apiKey }
+    const headers: Record<string, string> = { 'x-api-key': this.#options.apiKey }
     if (onBehalfOf) headers['x-on-behalf-of'] = onBehalfOf
-    return this.poster.post({ url, headers, body, timeoutMs, maxAnswerBytes: MAX_ANSWER_BYTES })
+    return this.#poster.post({ url, headers, body, timeoutMs, maxAnswerBytes: MAX_ANSWER_BYTES })
   }
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { TObject } from '@sinclair/typebox'
-import { Unreadable } from '../json/parse.js'
-import { isRecord, type JsonRecord } from '../json/values.js'
+import { Unreadable } from '../support/json/parse.ts'
+import { isRecord, type JsonRecord } from '../support/json/values.ts'
 
 export function snakeCase(name: string): string {
   return name.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)
@@ -13,9 +13,11 @@ export function camelCase(name: string): string {
 
 /** A field under both of the names that protobuf JSON allows. */
 export class Field {
+  readonly name: string
   readonly #snakeName: string
 
-  constructor(readonly name: string) {
+  constructor(name: string) {
+    this.name = name
     this.#snakeName = snakeCase(name)
   }
 

@@ -1,15 +1,13 @@
 // The platform's messages, with field names in camelCase and nulls left out. Unknown fields are allowed throughout.
 import { FormatRegistry, type Static, Type } from '@sinclair/typebox'
-import { JsonObject, OneOf } from '../schemas/building-blocks.js'
-import { type EventStatus, TERMINAL_STATUSES } from '../schemas/vocabulary.js'
-import { parseTimestamp } from './timestamp.js'
-import { STATUS_PREFIX } from './wire.js'
+import { JsonObject, OneOf } from '../support/schema/building-blocks.ts'
+import { parseTimestamp } from './timestamp.ts'
+import { type EventStatus, PRE_TERMINAL_STATUSES, STATUS_PREFIX, TERMINAL_STATUSES } from './wire.ts'
 
 const MAX_RESULTS_PER_REQUEST = 500
 
 FormatRegistry.Set('date-time', (text) => parseTimestamp(text) !== undefined)
 
-const PRE_TERMINAL_STATUSES = ['EXECUTING', 'REQUIRES_CONFIRMATION'] as const
 const EVENT_STATUSES = [...PRE_TERMINAL_STATUSES, ...TERMINAL_STATUSES]
 
 const spellingsOf = (status: EventStatus): string[] => [STATUS_PREFIX + status, status]
@@ -18,7 +16,7 @@ export const STATUS_BY_SPELLING: ReadonlyMap<unknown, EventStatus> = new Map(
   EVENT_STATUSES.flatMap((status) => spellingsOf(status).map((spelling) => [spelling, status] as const)),
 )
 
-function WireStatus(statuses: readonly EventStatus[]): ReturnType<typeof OneOf<string>> {
+function WireStatus(statuses: readonly EventStatus[]): OneOf<string> {
   const expected = `one of ${statuses.join(', ')}, with or without ${STATUS_PREFIX}`
   return OneOf(statuses.flatMap(spellingsOf), { expected })
 }

@@ -1,13 +1,18 @@
-// An offset may also lack its colon, as strftime writes it.
-const RFC_3339 = /^\d{4}-\d\d-\d\d[Tt ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?(?:[Zz]|[+-]\d\d:?\d\d)$/
-const DAYS_IN_EVERY_MONTH = 28
+// An offset may also lack its colon, as strftime writes it. Temporal alone would take far more than RFC 3339.
+const RFC_3339 = /^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d:[0-5]\d(?:\.\d{1,9})?(?:[Zz]|[+-]\d\d:?\d\d)$/
 
 /** Milliseconds since 1970, or undefined unless `text` is an RFC 3339 time on a day that exists. */
 export function parseTimestamp(text: string): number | undefined {
   if (!RFC_3339.test(text)) return undefined
-  const day = Number(text.slice(8, 10))
-  // Date.parse would read 30 February as a day in March.
-  if (day > DAYS_IN_EVERY_MONTH && new Date(text.slice(0, 10)).getUTCDate() !== day) return undefined
-  const time = Date.parse(text)
-  return Number.isNaN(time) ? undefined : time
+  try {
+    return Temporal.Instant.from(text).epochMilliseconds
+  } catch {
+    return undefined
+  }
+}
+
+export function isoTime(time: number): string
+export function isoTime(time: number | null | undefined): string | null
+export function isoTime(time: number | null | undefined): string | null {
+  return time == null ? null : new Date(time).toISOString()
 }

@@ -18,3 +18,10 @@ export const COMPLETED_EVENT = 'llm.tool_call_completed'
 export const STATUS_PREFIX = 'TOOL_EXECUTION_STATUS_'
 /** Observed in a public client. */
 export const CLIENT_SERVER_ID = 'client'
+
+/** Documented. */
+export const PRE_TERMINAL_STATUSES = ['EXECUTING', 'REQUIRES_CONFIRMATION'] as const
+/** Documented. */
+export const TERMINAL_STATUSES = ['COMPLETED', 'FAILED', 'CANCELLED', 'TIMED_OUT'] as const
+export type TerminalStatus = (typeof TERMINAL_STATUSES)[number]
+export type EventStatus = (typeof PRE_TERMINAL_STATUSES)[number] | TerminalStatus

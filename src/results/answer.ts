@@ -1,10 +1,10 @@
-import { isJson } from '../json/values.js'
-import type { Answer } from '../outbound/post.js'
-import { isSuccess } from '../outbound/statuses.js'
-import { Refusal } from '../refusal.js'
-import type { ResultReport, ResultsAnswer } from '../schemas/answers.js'
-import type { Forwarded } from './forwarder.js'
-import type { Taken } from './intake.js'
+import { ApiError } from '../support/errors.ts'
+import { isJson } from '../support/json/values.ts'
+import type { Answer } from '../support/outgoing/post.ts'
+import { isSuccess } from '../support/outgoing/statuses.ts'
+import type { Forwarded } from './forwarder.ts'
+import type { Taken } from './intake.ts'
+import type { ResultReport, ResultsAnswer } from './schemas.ts'
 
 const isStale = ({ verdict }: Taken): boolean => verdict === 'call_finished' || verdict === 'already_submitted'
 
@@ -21,18 +21,18 @@ function reportsOf(taken: readonly Taken[], forwarded: Forwarded | undefined): R
   })
 }
 
-function rejection({ status, body }: Answer): Refusal {
+function rejection({ status, body }: Answer): ApiError {
   const text = body?.toString() ?? ''
   const details = isJson(text) ? text : JSON.stringify(text)
   const message = `the platform refused the results with ${status}`
-  return new Refusal('upstream_rejected', message, status < 400 ? 502 : status, details)
+  return new ApiError('upstream_rejected', message, status < 400 ? 502 : status, details)
 }
 
 /** The refusals that both routes share. */
 function refuseUnlessTaken(taken: readonly Taken[], forwarded: Forwarded | undefined): void {
   if (taken.every(({ verdict }) => verdict === 'call_finished'))
-    throw new Refusal('call_finished', 'each of these calls has ended without this result')
-  if (taken.every(isStale)) throw new Refusal('already_submitted', 'a different result was submitted already')
+    throw new ApiError('call_finished', 'each of these calls has ended without this result')
+  if (taken.every(isStale)) throw new ApiError('already_submitted', 'a different result was submitted already')
   if (forwarded?.answer.status !== undefined && forwarded.submissions.some(({ state }) => state === 'rejected'))
     throw rejection(forwarded.answer)
 }
@@ -54,8 +54,8 @@ export function syncAnswer(taken: readonly Taken[], forwarded: Forwarded | undef
   if (answer?.status !== undefined && isSuccess(answer.status) && answer.body) return { ...answer, body: answer.body }
   const results = reportsOf(taken, forwarded)
   if (!answer && !results.some(({ state }) => state === 'queued'))
-    throw new Refusal('already_submitted', 'these results were submitted already')
+    throw new ApiError('already_submitted', 'these results were submitted already')
   const timedOut = answer && answer.status === undefined && answer.cause === 'timeout'
   const message = "the platform's answer did not come; the results are stored, and any that are queued go on"
-  throw new Refusal('upstream_unavailable', message, timedOut ? 504 : 502, JSON.stringify({ results }))
+  throw new ApiError('upstream_unavailable', message, timedOut ? 504 : 502, JSON.stringify({ results }))
 }

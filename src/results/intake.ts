@@ -1,25 +1,25 @@
-import type { Calls } from '../calls/calls.js'
-import { beginCall, candidates, firstIdFor } from '../calls/family.js'
-import type { Worker } from '../jobs/worker.js'
-import { type Call, withSubmission } from '../lifecycle/call.js'
-import { findListed, mayBeForNewCall, placeResult, type ResultPlacement } from '../lifecycle/place-result.js'
-import { queue } from '../lifecycle/submission.js'
-import type { PendingTool, PlatformClient } from '../platform/client.js'
-import { Refusal } from '../refusal.js'
-import type { Database } from '../store/database.js'
-import type { Transaction } from '../store/transaction.js'
-import { forwardOrder, type Outgoing, onBehalfOf } from './outgoing.js'
-import type { SubmittedResult } from './read-request.js'
+import type { Calls } from '../calls/calls.ts'
+import { beginCall, candidates, firstIdFor } from '../calls/shared-ids.ts'
+import type { Worker } from '../jobs/worker.ts'
+import { type Call, withSubmission } from '../lifecycle/call.ts'
+import { findListed, mayBeForNewCall, placeResult, type ResultPlacement } from '../lifecycle/place-result.ts'
+import { queue } from '../lifecycle/submission.ts'
+import type { PendingTool, PlatformClient } from '../platform/client.ts'
+import type { Database } from '../store/database.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { ApiError } from '../support/errors.ts'
+import { forwardOrder, type Outgoing, onBehalfOf } from './outgoing.ts'
+import type { SubmittedResult } from './read-request.ts'
 
 /** What became of one result of a request. */
 export interface Taken extends SubmittedResult {
-  readonly verdict: 'fresh' | 'repeat' | 'call_finished' | 'already_submitted'
+  readonly verdict: 'new' | 'repeat' | 'call_finished' | 'already_submitted'
   readonly call: Call
-  /** Set when it is fresh. */
+  /** Set when it is new. */
   readonly outgoing?: Outgoing
 }
 
-/** The platform's answer, and the calls that were in doubt before it was asked. It settles no other doubt. */
+/** The platform's answer, and the calls that toolhook was unsure of before it asked. It says nothing of others. */
 interface Inquiry {
   readonly about: ReadonlySet<string>
   readonly tools: readonly PendingTool[]
@@ -32,45 +32,52 @@ interface Placed extends SubmittedResult {
   readonly listed?: PendingTool
 }
 
-type Step = { readonly doubted: Call[] } | { readonly refusal: Refusal } | { readonly taken: Taken[] }
+type Decision = { readonly unsure: Call[] } | { readonly refusal: ApiError } | { readonly taken: Taken[] }
 
 const MAX_INQUIRIES = 3
 
 /** Checks a request whole, then stores it whole. */
 export class Intake {
-  constructor(
-    private readonly database: Database,
-    private readonly calls: Calls,
-    private readonly worker: Worker,
-  ) {}
+  readonly #database: Database
+  readonly #calls: Calls
+  readonly #worker: Worker
+
+  constructor(database: Database, calls: Calls, worker: Worker) {
+    this.#database = database
+    this.#calls = calls
+    this.#worker = worker
+  }
 
   async take(platform: PlatformClient, results: readonly SubmittedResult[]): Promise<Taken[]> {
     const [{ subject, result }] = results as [SubmittedResult]
     let inquiry: Inquiry = { about: new Set(), tools: [] }
     for (let inquiries = 0; ; inquiries++) {
-      const step = await this.database.transact(firstIdFor(subject), (transaction) =>
+      const decision = await this.#database.transact(firstIdFor(subject), (transaction) =>
         this.#decide(transaction, results, inquiry),
       )
-      if ('taken' in step) return step.taken
-      if ('refusal' in step) throw step.refusal
-      if (inquiries === MAX_INQUIRIES) throw new Refusal('overloaded', 'these calls keep changing; try again')
-      const listing = await platform.listPending(subject.conversationKey, onBehalfOf(result.onBehalfOf, step.doubted))
+      if ('taken' in decision) return decision.taken
+      if ('refusal' in decision) throw decision.refusal
+      if (inquiries === MAX_INQUIRIES) throw new ApiError('overloaded', 'these calls keep changing; try again')
+      const listing = await platform.listPending(
+        subject.conversationKey,
+        onBehalfOf(result.onBehalfOf, decision.unsure),
+      )
       if (listing.kind === 'failed')
-        throw new Refusal('upstream_unavailable', `the platform did not say what is pending: ${listing.reason}`)
+        throw new ApiError('upstream_unavailable', `the platform did not say what is pending: ${listing.reason}`)
       const tools = listing.kind === 'listed' ? listing.tools : []
-      inquiry = { about: new Set(step.doubted.map(({ key }) => key)), tools }
+      inquiry = { about: new Set(decision.unsure.map(({ key }) => key)), tools }
     }
   }
 
-  async #decide(transaction: Transaction, results: readonly SubmittedResult[], inquiry: Inquiry): Promise<Step> {
+  async #decide(transaction: Transaction, results: readonly SubmittedResult[], inquiry: Inquiry): Promise<Decision> {
     const placed = await Promise.all(results.map((submitted) => this.#place(transaction, submitted, inquiry)))
-    const doubted = placed.flatMap(({ placement }) => (mayBeForNewCall(placement) && placement.call) || [])
-    if (doubted.some(({ key }) => !inquiry.about.has(key))) return { doubted }
+    const unsure = placed.flatMap(({ placement }) => (mayBeForNewCall(placement) && placement.call) || [])
+    if (unsure.some(({ key }) => !inquiry.about.has(key))) return { unsure }
 
     for (const [n, { placement, listed }] of placed.entries()) {
       if (placement.verdict !== 'tool_name_mismatch' || listed) continue
       const message = `results[${n}].toolName differs from the name of the open call with this id`
-      return { refusal: new Refusal('tool_name_mismatch', `${message}, ${JSON.stringify(placement.call.toolName)}`) }
+      return { refusal: new ApiError('tool_name_mismatch', `${message}, ${JSON.stringify(placement.call.toolName)}`) }
     }
     return { taken: placed.map((each) => this.#store(transaction, each)) }
   }
@@ -88,14 +95,14 @@ export class Intake {
       return { subject, result, verdict, call: placement.call }
 
     const found =
-      verdict === 'fresh'
+      verdict === 'new'
         ? placement.call
         : { ...beginCall(transaction, firstIdFor(subject), subject), listedArguments: listed?.argumentsJson ?? null }
     const submission = queue(result, transaction.now, found.submission)
     const named = { ...found, runId: found.runId ?? subject.runId, userId: earlier?.userId ?? found.userId }
     const call = withSubmission(named, submission, transaction.now)
-    this.calls.save(transaction, call)
-    const job = this.worker.scheduleLeased(transaction, forwardOrder(call))
-    return { subject, result, verdict: 'fresh', call, outgoing: { call, submission, job } }
+    this.#calls.save(transaction, call)
+    const job = this.#worker.scheduleLeased(transaction, forwardOrder(call))
+    return { subject, result, verdict: 'new', call, outgoing: { call, submission, job } }
   }
 }

@@ -1,8 +1,8 @@
-import { JOB, type Job, type JobOrder } from '../jobs/job.js'
-import type { Call } from '../lifecycle/call.js'
-import type { Submission } from '../lifecycle/submission.js'
-import { asHeaderValue } from '../platform/client.js'
-import { idOf, siblingId } from '../store/ids.js'
+import { JOB, type Job, type JobOrder } from '../jobs/job.ts'
+import type { Call } from '../lifecycle/call.ts'
+import type { Submission } from '../lifecycle/submission.ts'
+import { asHeaderValue } from '../platform/client.ts'
+import { idBeside, idOf } from '../store/ids.ts'
 
 export const FORWARD_QUEUE = 'forward'
 
@@ -14,7 +14,7 @@ export interface Outgoing {
 }
 
 export function forwardOrder({ key }: Call): JobOrder {
-  return { id: `${siblingId(JOB.letter, idOf(key))}-f`, queue: FORWARD_QUEUE, payload: key, expiresAt: null }
+  return { id: `${idBeside(JOB, idOf(key))}-f`, queue: FORWARD_QUEUE, payload: key, expiresAt: null }
 }
 
 export function onBehalfOf(named: string | null, calls: readonly Call[]): string | null {
@@ -22,10 +22,10 @@ export function onBehalfOf(named: string | null, calls: readonly Call[]): string
 }
 
 /** The request for results of one conversation. It names their run, unless they disagree on it. */
-export function requestBody(batch: readonly [Outgoing, ...Outgoing[]]): string {
-  const [{ call, submission }] = batch
-  const [runId, otherRun] = new Set(batch.flatMap(({ call }) => call.runId ?? []))
+export function requestBody(outgoings: readonly [Outgoing, ...Outgoing[]]): string {
+  const [{ call, submission }] = outgoings
+  const [runId, otherRun] = new Set(outgoings.flatMap(({ call }) => call.runId ?? []))
   const known = JSON.stringify({ conversationKey: call.conversationKey, runId: otherRun ? undefined : runId })
-  const results = `"results":[${batch.map(({ submission }) => submission.text).join(',')}]`
+  const results = `"results":[${outgoings.map(({ submission }) => submission.text).join(',')}]`
   return `{${[known.slice(1, -1), results, submission.otherFields].filter(Boolean).join(',')}}`
 }

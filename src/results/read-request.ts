@@ -1,13 +1,13 @@
 import { TypeCompiler } from '@sinclair/typebox/compiler'
-import { attempt, decodeBody, parseJson, Unreadable } from '../json/parse.js'
-import { childrenOf } from '../json/scan.js'
-import { isRecord, type JsonRecord, objectText } from '../json/values.js'
-import type { Subject } from '../lifecycle/call.js'
-import type { Result } from '../lifecycle/submission.js'
-import { camelCase, fieldReader } from '../platform/protobuf-json.js'
-import { ClientToolResult, SubmitResultsRequest } from '../platform/schemas.js'
-import { Refusal } from '../refusal.js'
-import { explain } from '../schemas/explain.js'
+import type { Subject } from '../lifecycle/call.ts'
+import type { Result } from '../lifecycle/submission.ts'
+import { camelCase, fieldReader } from '../platform/protobuf-json.ts'
+import { ClientToolResult, SubmitResultsRequest } from '../platform/schemas.ts'
+import { ApiError } from '../support/errors.ts'
+import { attempt, decodeBody, parseJson, Unreadable } from '../support/json/parse.ts'
+import { childrenOf } from '../support/json/scan.ts'
+import { isRecord, type JsonRecord, objectText } from '../support/json/values.ts'
+import { explain } from '../support/schema/explain.ts'
 
 export interface SubmittedResult {
   readonly subject: Subject
@@ -77,6 +77,6 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
 
 export function readResultsRequest(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
   const results = attempt(() => read(bytes, onBehalfOf))
-  if (results instanceof Unreadable) throw new Refusal('invalid_request', results.message)
+  if (results instanceof Unreadable) throw new ApiError('invalid_request', results.message)
   return results
 }

@@ -1,23 +1,35 @@
-import type { Calls } from '../calls/calls.js'
-import type { Worker } from '../jobs/worker.js'
-import { type Call, endingOf, withSubmission } from '../lifecycle/call.js'
-import { isGivenUp, requeue } from '../lifecycle/submission.js'
-import type { PlatformClient } from '../platform/client.js'
-import { Refusal } from '../refusal.js'
-import type { Forwarded, Forwarder } from './forwarder.js'
-import type { Intake, Taken } from './intake.js'
-import { forwardOrder } from './outgoing.js'
-import { readResultsRequest } from './read-request.js'
+import type { Calls } from '../calls/calls.ts'
+import type { Worker } from '../jobs/worker.ts'
+import { type Call, endingOf, withSubmission } from '../lifecycle/call.ts'
+import { isGivenUp, requeue } from '../lifecycle/submission.ts'
+import type { PlatformClient } from '../platform/client.ts'
+import { ApiError } from '../support/errors.ts'
+import type { Forwarded, Forwarder } from './forwarder.ts'
+import type { Intake, Taken } from './intake.ts'
+import { forwardOrder } from './outgoing.ts'
+import { readResultsRequest } from './read-request.ts'
 
 /** What callers can do with results. */
 export class Results {
+  readonly #calls: Calls
+  readonly #worker: Worker
+  readonly #intake: Intake
+  readonly #forwarder: Forwarder
+  readonly #platform: PlatformClient | undefined
+
   constructor(
-    private readonly calls: Calls,
-    private readonly worker: Worker,
-    private readonly intake: Intake,
-    private readonly forwarder: Forwarder,
-    private readonly platform: PlatformClient | undefined,
-  ) {}
+    calls: Calls,
+    worker: Worker,
+    intake: Intake,
+    forwarder: Forwarder,
+    platform: PlatformClient | undefined,
+  ) {
+    this.#calls = calls
+    this.#worker = worker
+    this.#intake = intake
+    this.#forwarder = forwarder
+    this.#platform = platform
+  }
 
   async submit(
     bytes: Buffer,
@@ -25,26 +37,29 @@ export class Results {
     route: 'submit' | 'submitAndWait',
   ): Promise<[Taken[], Forwarded | undefined]> {
     const platform = this.#requirePlatform()
-    const taken = await this.intake.take(platform, readResultsRequest(bytes, onBehalfOf))
+    const taken = await this.#intake.take(platform, readResultsRequest(bytes, onBehalfOf))
     const [first, ...others] = taken.flatMap(({ outgoing }) => outgoing ?? [])
-    return [taken, first && (await this.forwarder.send(platform, [first, ...others], route))]
+    return [taken, first && (await this.#forwarder.send(platform, [first, ...others], route))]
   }
 
   async retry(key: string): Promise<Call> {
     this.#requirePlatform()
-    const queued = await this.calls.update(key, (transaction, call) => {
+    const queued = await this.#calls.update(key, (transaction, call) => {
       if (!call?.submission || !isGivenUp(call.submission) || endingOf(call)) return undefined
       const next = withSubmission(call, requeue(call.submission, transaction.now), transaction.now)
-      this.calls.save(transaction, next)
-      this.worker.schedule(transaction, forwardOrder(next))
+      this.#calls.save(transaction, next)
+      this.#worker.schedule(transaction, forwardOrder(next))
       return next
     })
     if (queued) return queued
-    throw new Refusal('not_retryable', 'only a failed or rejected result, of a call that has not ended, can be retried')
+    throw new ApiError(
+      'not_retryable',
+      'only a failed or rejected result, of a call that has not ended, can be retried',
+    )
   }
 
   #requirePlatform(): PlatformClient {
-    if (this.platform) return this.platform
-    throw new Refusal('upstream_not_configured', 'set UPSTREAM_URL and UPSTREAM_API_KEY to forward results')
+    if (this.#platform) return this.#platform
+    throw new ApiError('upstream_not_configured', 'set UPSTREAM_URL and UPSTREAM_API_KEY to forward results')
   }
 }

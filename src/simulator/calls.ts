@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import { CLIENT_SERVER_ID, STATUS_PREFIX } from '../platform/wire.js'
-import type { EventStatus } from '../schemas/vocabulary.js'
+import type { EventStatus } from '../platform/wire.ts'
+import { CLIENT_SERVER_ID, STATUS_PREFIX } from '../platform/wire.ts'
 
 export type JsonObject = Record<string, unknown>
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
-import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.js'
-import type { TerminalStatus } from '../schemas/vocabulary.js'
-import { type JsonObject, type SimulatedCall, wireCall } from './calls.js'
+import type { TerminalStatus } from '../platform/wire.ts'
+import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
+import { type JsonObject, type SimulatedCall, wireCall } from './calls.ts'
 
 /** The payload is documented. The envelope around it is a guess: the one that toolhook reads by default. */
 export interface Delivery {

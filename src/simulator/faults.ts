@@ -1,4 +1,4 @@
-import type { Reaction, Reply } from './loopback-server.js'
+import type { Reaction, Reply } from './loopback-server.ts'
 
 /** Each fault is handed the request's ordinary handling, which it may run or skip. */
 const FAULTS = {

@@ -1,5 +1,5 @@
-import type { ClientToolResult, JsonObject, SimulatedCall } from './calls.js'
-import type { Ending } from './deliveries.js'
+import type { ClientToolResult, JsonObject, SimulatedCall } from './calls.ts'
+import type { Ending } from './deliveries.ts'
 
 export interface AppliedResult extends Ending {
   call: SimulatedCall

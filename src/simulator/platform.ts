@@ -1,14 +1,14 @@
-import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.js'
-import { type SimulatedCall, type Submission, wireCall } from './calls.js'
-import { type Fault, inflict, refusal } from './faults.js'
+import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.ts'
+import { type SimulatedCall, type Submission, wireCall } from './calls.ts'
+import { type Fault, inflict, refusal } from './faults.ts'
 import {
   type LoopbackServer,
   type Reaction,
   type ReceivedRequest,
   type Reply,
   serveOnLoopback,
-} from './loopback-server.js'
-import { type AppliedResult, PendingCalls } from './pending-calls.js'
+} from './loopback-server.ts'
+import { type AppliedResult, PendingCalls } from './pending-calls.ts'
 
 export type Endpoint = 'submit' | 'sync' | 'list'
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { isTransient } from '../outbound/statuses.js'
-import type { Answer } from './exchange.js'
+import { isTransient } from '../support/outgoing/statuses.ts'
+import type { Answer } from './exchange.ts'
 
 const FIRST_BACKOFF_MS = 100
 const LONGEST_BACKOFF_MS = 2_000

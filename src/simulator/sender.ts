@@ -1,7 +1,7 @@
 import { type KeyObject, randomUUID } from 'node:crypto'
-import { standardHeaders, standardKey } from '../signing/standard-webhooks.js'
-import { type Answer, exchange } from './exchange.js'
-import { retry } from './retry.js'
+import { standardHeaders, standardKey } from '../support/signing/standard-webhooks.ts'
+import { type Answer, exchange } from './exchange.ts'
+import { retry } from './retry.ts'
 
 const PATIENCE_MS = 5_000
 

@@ -1,6 +1,7 @@
 // What a store must do. It keeps records, ordered indexes, tallies and a log of changes, and knows nothing of calls.
-import { Refusal } from '../refusal.js'
-import type { Soon } from '../soon.js'
+
+import type { Logger } from 'pino'
+import { ApiError } from '../support/errors.ts'
 
 /** Raise it, with a migration, whenever what is stored changes shape. */
 export const FORMAT_VERSION = 1
@@ -38,26 +39,26 @@ export interface Tally {
   readonly name: string
 }
 
-/** Where a record shows, apart from under its id. */
-export interface Footprint {
+/** What a record adds to the indexes and the tallies. */
+export interface IndexRows {
   readonly entries: readonly Entry[]
   readonly tallies: readonly Tally[]
 }
 
-export interface Step {
+export interface Write {
   readonly id: string
   /** What the writer saw. The commit fails unless it is still there. */
   readonly seen: StoredRecord | undefined
-  /** Null deletes the record, and undefined leaves it. */
+  /** Null deletes the record, and undefined only checks it. */
   readonly content: Content | null | undefined
-  readonly gained: Footprint
-  readonly lost: Footprint
-  /** No further write is expected, so the content is not worth keeping for a guess. */
-  readonly isSettled?: boolean
+  readonly added: IndexRows
+  readonly removed: IndexRows
 }
 
 export interface Commit {
-  readonly steps: readonly Step[]
+  readonly writes: readonly Write[]
+  /** Of every record that it writes. */
+  readonly version: number
   /** Words, for the log of changes. */
   readonly changes: readonly string[]
   /** For work that frees space or winds up, without which a full store would stay full. */
@@ -66,11 +67,8 @@ export interface Commit {
   readonly continuesWork?: boolean
 }
 
-export type Outcome =
-  /** Nothing was written. These are the records that differ from what the writer saw. */
-  | { readonly current: ReadonlyMap<string, StoredRecord | undefined> }
-  /** Later commits see this one already. It, and all that it saw, survives a crash once `durable` resolves. */
-  | { readonly durable: Promise<unknown> }
+/** Records by id. Undefined stands for one that does not exist. */
+export type Records = ReadonlyMap<string, StoredRecord | undefined>
 
 export interface Range extends Index {
   readonly descending?: boolean
@@ -81,31 +79,33 @@ export interface Range extends Index {
 }
 
 /** A place in a partition's log: changes are numbered from 1, and their times never fall. */
-export interface Mark {
+export interface Offset {
   readonly time: number
   readonly count: number
 }
 
-/** Changes that committed together. The mark is that of the last. */
-export interface ChangeGroup extends Mark {
+/** Changes that committed together. The offset is that of the last. */
+export interface ChangeGroup extends Offset {
   readonly changes: readonly string[]
 }
 
-/** A whole store in small: a commit is atomic within one partition. */
+/** The part of a store within which a commit is atomic. Only a Redis Cluster has more than one. */
 export interface Partition {
-  /** The record as last seen, at no cost. It may be out of date, which the commit then finds. */
-  guess(id: string): StoredRecord | undefined
   /** Stops early, though never before the first, once it has read about `maxBytes`. */
   read(ids: readonly string[], maxBytes: number): Promise<(StoredRecord | undefined)[]>
-  commit(commit: Commit): Soon<Outcome>
+  /**
+   * Resolves to nothing once the commit, and all that it saw, is durable.
+   * If some records differ from what the writer saw, it writes nothing, and resolves to those.
+   */
+  commit(commit: Commit): Promise<Records | undefined>
   /** The members of each range, all as of one moment. */
   scan(ranges: readonly Range[]): Promise<string[][]>
   sizes(indexes: readonly Index[]): Promise<number[]>
   /** The tallies of a group that are not zero: those named, or all. */
   tallies(group: string, names?: readonly string[]): Promise<Map<string, number>>
   /** The last change that is durable. */
-  lastChange(): Promise<Mark>
-  changesAfter(mark: Mark, maxGroups: number): Promise<ChangeGroup[]>
+  lastChange(): Promise<Offset>
+  changesAfter(mark: Offset, maxGroups: number): Promise<ChangeGroup[]>
   forgetChanges(before: number): Promise<void>
 }
 
@@ -113,6 +113,13 @@ export interface Usage {
   readonly usedBytes: number
   /** Infinity when there is no limit. */
   readonly limitBytes: number
+}
+
+/** What every store is given. */
+export interface StoreContext {
+  readonly log: Logger
+  /** Told how long each group of commits took, from its first commit to its being durable. */
+  readonly timeGroup: (milliseconds: number) => void
 }
 
 export interface Store {
@@ -124,9 +131,9 @@ export interface Store {
   close(): Promise<void>
 }
 
-export const NO_FOOTPRINT: Footprint = { entries: [], tallies: [] }
+export const NO_ROWS: IndexRows = { entries: [], tallies: [] }
 /** Writes nothing, and is durable once all before it is. */
-export const EMPTY_COMMIT: Commit = { steps: [], changes: [], evenWhenFull: true }
+export const EMPTY_COMMIT: Commit = { writes: [], version: 0, changes: [], evenWhenFull: true }
 
 export function entry({ name, value }: Index, member: string): Entry {
   return { name, value, member }
@@ -139,14 +146,14 @@ export function lengthOf({ head, parts }: Content): number {
 }
 
 /** By time first: a store that is emptied, or a failover that drops unacknowledged changes, uses numbers again. */
-export function isBefore(a: Mark, b: Mark): boolean {
+export function isBefore(a: Offset, b: Offset): boolean {
   return a.time < b.time || (a.time === b.time && a.count < b.count)
 }
 
-export function unavailable(reason: string): Refusal {
-  return new Refusal('store_unavailable', `the store is unavailable: ${reason}`)
+export function unavailable(reason: string): ApiError {
+  return new ApiError('store_unavailable', `the store is unavailable: ${reason}`)
 }
 
-export function tooSlow(): Refusal {
+export function tooSlow(): ApiError {
   return unavailable(`a write took more than ${COMMIT_DEADLINE_MS} ms`)
 }

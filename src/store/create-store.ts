@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { createSecureContext, type SecureContextOptions } from 'node:tls'
-import type { Logger } from 'pino'
-import type { Settings } from '../config/settings.js'
-import { messageOf, SetupError } from '../refusal.js'
-import type { Content, Footprint, Store } from './contract.js'
-import type { Topology } from './redis/topology.js'
-import type { Kind } from './transaction.js'
+import type { Settings } from '../config/settings.ts'
+import { messageOf, SetupError } from '../support/errors.ts'
+import type { Content, IndexRows, Store, StoreContext } from './contract.ts'
+import type { Kind } from './kind.ts'
+import type { Topology } from './redis/topology.ts'
 
 function readPem(settings: Settings, name: `REDIS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
   const path = settings[name]
@@ -52,23 +51,27 @@ function topologyOf(url: URL, settings: Settings): Topology {
 }
 
 /** The store that the settings choose, for records of these kinds. Only its own libraries are loaded. */
-export async function createStore(settings: Settings, kinds: readonly Kind<unknown>[], log: Logger): Promise<Store> {
+export async function createStore(
+  settings: Settings,
+  kinds: readonly Kind<unknown>[],
+  context: StoreContext,
+): Promise<Store> {
   if (settings.REDIS_URL) {
-    const { RedisStore } = await import('./redis/redis-store.js')
+    const { RedisStore } = await import('./redis/redis-store.ts')
     return new RedisStore({
       topology: topologyOf(settings.REDIS_URL, settings),
       prefix: settings.REDIS_PREFIX,
       minReplicas: settings.REDIS_MIN_REPLICAS ?? (settings.REDIS_TOPOLOGY === 'single' ? 0 : 1),
-      log,
+      ...context,
     })
   }
-  const { EmbeddedStore } = await import('./embedded/embedded-store.js')
-  const { memoryBudget } = await import('./embedded/budget.js')
-  const footprintOf = (id: string, content: Content): Footprint => {
+  const { EmbeddedStore } = await import('./embedded/embedded-store.ts')
+  const { memoryBudget } = await import('./embedded/budget.ts')
+  const indexRowsOf = (id: string, content: Content): IndexRows => {
     const kind = kinds.find(({ letter }) => id.startsWith(letter))
     if (!kind) throw new SetupError(`the journal in DATA_DIR holds a record of an unknown kind: ${id}`)
-    return kind.footprint(kind.decode(id, content))
+    return kind.indexRows(kind.decode(id, content))
   }
   const budgetBytes = memoryBudget(settings.MEMORY_BUDGET)
-  return new EmbeddedStore({ directory: settings.DATA_DIR, budgetBytes, footprintOf, log })
+  return new EmbeddedStore({ directory: settings.DATA_DIR, budgetBytes, indexRowsOf, ...context })
 }

@@ -1,22 +1,38 @@
-import { EMPTY_COMMIT, type Index, type Partition, type Store, unavailable } from './contract.js'
-import { shardNumberOf } from './ids.js'
-import type { Kind } from './transaction.js'
-import { Turns } from './turns.js'
-import { type Work, Write } from './write.js'
+import { randomInt } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
+import { KeyedMutex } from '../support/keyed-mutex.ts'
+import { MIB } from '../support/units.ts'
+import type { Index, Partition, Store, StoredRecord } from './contract.ts'
+import { COMMIT_DEADLINE_MS, EMPTY_COMMIT, lengthOf, tooSlow, unavailable } from './contract.ts'
+import { shardNumberOf } from './ids.ts'
+import type { Kind } from './kind.ts'
+import type { RecordCache } from './transaction.ts'
+import { Transaction } from './transaction.ts'
+
+export type Work<Result> = (transaction: Transaction) => Result | Promise<Result>
+
+const CACHE_BYTES = 32 * MIB
+const CACHED_RECORD_OVERHEAD_BYTES = 300
 
 /** The store as the rest of toolhook uses it: writes go to their partition, and reads cover them all. */
 export class Database {
+  readonly store: Store
   /** Frees space in a crowded store. Writers wait for it. */
-  makeRoom: () => Promise<void> = async () => {}
-  /** Told once for each group, with the time of its first write. */
-  onCommit: (milliseconds: number) => void = () => {}
-
-  readonly #turns = new Turns()
+  readonly #makeRoom: () => Promise<void>
+  readonly #mutex = new KeyedMutex()
+  readonly #cache: RecordCache = new LRUCache({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: (record) => lengthOf(record) + CACHED_RECORD_OVERHEAD_BYTES,
+  })
+  /** Each process counts from a random start, so that no two writers give a record the same version. */
+  #version = randomInt(2 ** 47)
   #partitions: readonly Partition[] | undefined
   #makingRoom: Promise<void> | undefined
-  #lastTimed: Promise<unknown> | undefined
 
-  constructor(readonly store: Store) {}
+  constructor(store: Store, makeRoom: () => Promise<void> = async () => {}) {
+    this.store = store
+    this.#makeRoom = makeRoom
+  }
 
   async open(): Promise<void> {
     this.#partitions = await this.store.open()
@@ -32,10 +48,7 @@ export class Database {
     return partitions[shardNumberOf(id) % partitions.length] as Partition
   }
 
-  /**
-   * Runs `work` until it commits, and resolves once that is durable. All its records share the shard of `id`.
-   * Work on one id takes turns within this process, since it would only collide.
-   */
+  /** Runs `work` until it commits, and resolves once that is durable. All its records share the shard of `id`. */
   transact<Result>(id: string, work: Work<Result>): Promise<Result> {
     if (!this.store.isCrowded()) return this.#run(id, work, false)
     return this.#relieve().then(() => this.#run(id, work, false))
@@ -49,17 +62,19 @@ export class Database {
   /** Rejects, with the reason, unless every partition can store something now. */
   async probe(): Promise<void> {
     if (this.store.isCrowded()) await this.#relieve()
-    await Promise.all(
-      this.partitions.map(async (partition) => {
-        const outcome = await partition.commit({ ...EMPTY_COMMIT, evenWhenFull: false })
-        if ('durable' in outcome) await outcome.durable
-      }),
-    )
+    await Promise.all(this.partitions.map((partition) => partition.commit({ ...EMPTY_COMMIT, evenWhenFull: false })))
   }
 
   async get<Value>(kind: Kind<Value>, id: string): Promise<Value | undefined> {
-    const [record] = await this.partitionOf(id).read([id], 0)
+    const [record] = await this.read(this.partitionOf(id), [id], 0)
     return record && kind.decode(id, record)
+  }
+
+  /** What is read is cached, as a write often follows. */
+  async read(partition: Partition, ids: readonly string[], maxBytes: number): Promise<(StoredRecord | undefined)[]> {
+    const records = await partition.read(ids, maxBytes)
+    for (const [n, record] of records.entries()) this.#cache.set(ids[n] as string, record)
+    return records
   }
 
   async sizes(indexes: readonly Index[]): Promise<number[]> {
@@ -75,21 +90,33 @@ export class Database {
   }
 
   #relieve(): Promise<void> {
-    this.#makingRoom ??= this.makeRoom().finally(() => {
+    this.#makingRoom ??= this.#makeRoom().finally(() => {
       this.#makingRoom = undefined
     })
     return this.#makingRoom
   }
 
-  async #run<Result>(id: string, work: Work<Result>, evenWhenFull: boolean): Promise<Result> {
-    const write = new Write(this.partitionOf(id), work, evenWhenFull)
-    // Waiting for a turn needs no deadline: those ahead began earlier, so their deadlines come first.
-    const committing = this.#turns.run(id, () => write.attempt())
-    const { transaction, result, durable } = committing instanceof Promise ? await committing : committing
-    await durable
-    if (durable !== this.#lastTimed) this.onCommit(write.elapsedMs)
-    this.#lastTimed = durable
-    transaction.followUp()
-    return result
+  /** Work on one id takes turns within this process, since it would only collide. */
+  #run<Result>(id: string, work: Work<Result>, evenWhenFull: boolean): Promise<Result> {
+    const { promise, resolve, reject } = Promise.withResolvers<Result>()
+    let isLate = false
+    const deadline = setTimeout(() => {
+      isLate = true
+      reject(tooSlow())
+    }, COMMIT_DEADLINE_MS)
+    void this.#mutex.run(id, async () => {
+      try {
+        let attempt: Transaction | undefined = new Transaction(this.partitionOf(id), this.#cache)
+        while (attempt && !isLate) {
+          const result = await work(attempt)
+          attempt = await attempt.commit(++this.#version, evenWhenFull)
+          if (!attempt) resolve(result)
+        }
+      } catch (error) {
+        reject(error)
+      }
+      clearTimeout(deadline)
+    })
+    return promise
   }
 }

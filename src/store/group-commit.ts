@@ -1,42 +1,40 @@
-import { COMMIT_DEADLINE_MS, tooSlow } from './contract.js'
+import { MIB } from '../support/units.ts'
+import type { Commit, Records, StoreContext } from './contract.ts'
+import { COMMIT_DEADLINE_MS, lengthOf, tooSlow } from './contract.ts'
 
-const MAX_GROUP_BYTES = 4 * 2 ** 20
-const MAX_GROUP_ITEMS = 512
+const MAX_GROUP_BYTES = 4 * MIB
+const MAX_GROUP_COMMITS = 512
 
-export interface Pace {
+export interface GroupOptions {
   /** A group this large starts at once, so that it is written while the next one is still being gathered. */
-  readonly eagerItems: number
+  readonly eagerCommits: number
   readonly groupsInFlight: number
+  /** Applies the commits in one go, and gives for each what `Partition.commit` does. */
+  readonly write: (commits: Commit[]) => Promise<(Records | undefined)[]>
+  readonly timeGroup: StoreContext['timeGroup']
 }
 
-class Group<Item> {
-  readonly items: Item[] = []
+class Group {
+  readonly beganAt = performance.now()
+  readonly commits: Commit[] = []
+  readonly written = Promise.withResolvers<(Records | undefined)[]>()
   bytes = 0
   isLate = false
-  settle!: (failure?: unknown) => void
-
-  readonly written = new Promise<void>((resolve, reject) => {
-    const deadline = setTimeout(() => {
-      this.isLate = true
-      reject(tooSlow())
-    }, COMMIT_DEADLINE_MS)
-    this.settle = (failure) => {
-      clearTimeout(deadline)
-      if (failure) reject(failure)
-      else resolve()
-    }
-  })
+  readonly deadline = setTimeout(() => {
+    this.isLate = true
+    this.written.reject(tooSlow())
+  }, COMMIT_DEADLINE_MS)
 }
 
-/** Writes in groups, which start in order. What arrives while no more may start goes into the next. */
-export class GroupCommit<Item> {
-  readonly #waiting: Group<Item>[] = []
-  readonly #writing = new Map<Group<Item>, Promise<void>>()
+/** Writes commits in groups, which start in order. What arrives while no more may start goes into the next. */
+export class GroupCommit {
+  readonly #options: GroupOptions
+  readonly #waiting: Group[] = []
+  readonly #writing = new Map<Group, Promise<void>>()
 
-  constructor(
-    private readonly pace: Pace,
-    private readonly write: (items: Item[]) => Promise<void>,
-  ) {}
+  constructor(options: GroupOptions) {
+    this.#options = options
+  }
 
   /** Whether a write in flight has passed its deadline. */
   get isStalled(): boolean {
@@ -44,16 +42,17 @@ export class GroupCommit<Item> {
     return false
   }
 
-  add(item: Item, bytes: number): Promise<void> {
+  add(commit: Commit): Promise<Records | undefined> {
     let group = this.#waiting.at(-1)
-    if (!group || group.bytes >= MAX_GROUP_BYTES || group.items.length >= MAX_GROUP_ITEMS) {
+    if (!group || group.bytes >= MAX_GROUP_BYTES || group.commits.length >= MAX_GROUP_COMMITS) {
       group = new Group()
       this.#waiting.push(group)
       setImmediate(() => this.#start())
     }
-    group.bytes += bytes
-    if (group.items.push(item) >= this.pace.eagerItems) this.#start()
-    return group.written
+    for (const { content } of commit.writes) if (content) group.bytes += lengthOf(content)
+    const count = group.commits.push(commit)
+    if (count >= this.#options.eagerCommits) this.#start()
+    return group.written.promise.then((outcomes) => outcomes[count - 1])
   }
 
   /** Resolves when nothing is left to write. */
@@ -63,16 +62,20 @@ export class GroupCommit<Item> {
   }
 
   #start(): void {
-    while (this.#writing.size < this.pace.groupsInFlight) {
+    while (this.#writing.size < this.#options.groupsInFlight) {
       const group = this.#waiting.shift()
       if (!group) return
       this.#writing.set(group, this.#write(group))
     }
   }
 
-  async #write(group: Group<Item>): Promise<void> {
-    // A settled group can stay reachable until a full collection, so it gives up its items.
-    await this.write(group.items.splice(0)).then(() => group.settle(), group.settle)
+  async #write(group: Group): Promise<void> {
+    // A finished group can stay reachable until a full collection, so it gives up its commits.
+    await this.#options.write(group.commits.splice(0)).then((outcomes) => {
+      this.#options.timeGroup(performance.now() - group.beganAt)
+      group.written.resolve(outcomes)
+    }, group.written.reject)
+    clearTimeout(group.deadline)
     this.#writing.delete(group)
     this.#start()
   }

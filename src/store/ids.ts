@@ -1,6 +1,7 @@
 // An id is a letter for the kind of record, a digit for its shard, and a name.
 // An index member is a position followed by an id, so that members sort by time.
 import { crc32 } from 'node:zlib'
+import { digest } from '../support/json/equality.ts'
 
 const SHARDS = '0123456789abcdef'
 export const SHARD_COUNT = SHARDS.length
@@ -12,24 +13,34 @@ const LATEST_TIME = RADIX ** TIME_WIDTH - 1
 const TURNS = Array.from({ length: RADIX ** TURN_WIDTH }, (_, turn) => turn.toString(RADIX).padStart(TURN_WIDTH, '0'))
 
 export const POSITION_WIDTH = TIME_WIDTH + TURN_WIDTH
-export const MEMBER_PATTERN = `^[0-9a-z]{${POSITION_WIDTH}}[a-z][0-9a-f][\\w-]{1,64}$`
+const ID_PATTERN = '[a-z][0-9a-f][\\w-]{1,64}'
+const ID = new RegExp(`^${ID_PATTERN}$`)
+export const MEMBER_PATTERN = `^[0-9a-z]{${POSITION_WIDTH}}${ID_PATTERN}$`
 
-/** Records that must commit together take their shard from the same text. */
-export function shardFor(text: string): string {
-  return SHARDS.charAt(crc32(text) % SHARD_COUNT)
+type Lettered = { readonly letter: string }
+
+/** An id for the record that `name` names. Those with the same `group` share a shard, so they can commit together. */
+export function idIn({ letter }: Lettered, group: string, name: string): string {
+  return letter + SHARDS.charAt(crc32(group) % SHARD_COUNT) + name
 }
 
-export function shardOf(id: string): string {
-  return id.charAt(1)
+/** An id in the shard of another record, and by default with the same name. */
+export function idBeside({ letter }: Lettered, other: string, name = other.slice(2)): string {
+  return letter + other.charAt(1) + name
+}
+
+/** An id in the first shard, for what belongs to the whole deployment. */
+export function globalId({ letter }: Lettered, name: string): string {
+  return letter + SHARDS.charAt(0) + name
+}
+
+/** Whether text from a user is an id of this kind. */
+export function isIdOf({ letter }: Lettered, text: string): boolean {
+  return text.startsWith(letter) && ID.test(text)
 }
 
 export function shardNumberOf(id: string): number {
-  return SHARDS.indexOf(shardOf(id))
-}
-
-/** The id of a record of another kind, with the same shard and name. */
-export function siblingId(kind: string, id: string): string {
-  return kind + id.slice(1)
+  return SHARDS.indexOf(id.charAt(1))
 }
 
 export function idOf(member: string): string {
@@ -59,4 +70,9 @@ export function nextPosition(now: number): string {
     lastTurn = 0
   }
   return positionAt(lastTime, lastTurn)
+}
+
+/** A user's text as the value of an index: itself where that is short and plain, and otherwise its digest. */
+export function label(text: string): string {
+  return /^[\w.-]{1,64}$/.test(text) ? text : `#${digest(JSON.stringify(text))}`
 }

@@ -1,7 +1,7 @@
-import { type Index, lengthOf, type Range, type StoredRecord } from './contract.js'
-import type { Database } from './database.js'
-import { idOf } from './ids.js'
-import type { Kind } from './transaction.js'
+import { type Index, lengthOf, type Range, type StoredRecord } from './contract.ts'
+import type { Database } from './database.ts'
+import { idOf } from './ids.ts'
+import type { Kind } from './kind.ts'
 
 /** A page ends with the record that takes it past this size. */
 export const MAX_PAGE_BYTES = 4 * 2 ** 20
@@ -40,7 +40,7 @@ export async function readMembers<Value>(
     database.partitions.map(async (partition) => {
       const ids = members.map(idOf).filter((id) => database.partitionOf(id) === partition)
       if (ids.length === 0) return
-      for (const [n, record] of (await partition.read(ids, MAX_PAGE_BYTES)).entries())
+      for (const [n, record] of (await database.read(partition, ids, MAX_PAGE_BYTES)).entries())
         records.set(ids[n] as string, record)
     }),
   )

@@ -1,29 +1,10 @@
-import {
-  type Commit,
-  type Content,
-  type Entry,
-  type Footprint,
-  NO_FOOTPRINT,
-  type Partition,
-  type Range,
-  type Step,
-  type StoredRecord,
-  type Tally,
-} from './contract.js'
+import type { LRUCache } from 'lru-cache'
+import type { Entry, IndexRows, Partition, Range, Records, StoredRecord, Tally, Write } from './contract.ts'
+import { NO_ROWS } from './contract.ts'
+import type { Kind } from './kind.ts'
 
-/** How values of one type are stored. */
-export interface Kind<Value> {
-  /** The first letter of their ids. */
-  readonly letter: string
-  /** Whether such a record exists only to carry on the work of another. */
-  readonly servesOthers?: true
-  /** Whether no further change to it is expected. */
-  isSettled?(value: Value): boolean
-  encode(value: Value): Content
-  decode(id: string, content: Content): Value
-  /** It may leave out what `other` has too, as that would only be compared away. */
-  footprint(value: Value, other?: Value): Footprint
-}
+/** The records that this process last read or wrote. */
+export type RecordCache = LRUCache<string, StoredRecord>
 
 interface Slot<Value = unknown> {
   readonly kind: Kind<Value>
@@ -35,40 +16,44 @@ interface Slot<Value = unknown> {
 const sameEntry = (a: Entry, b: Entry): boolean => a.name === b.name && a.value === b.value && a.member === b.member
 const sameTally = (a: Tally, b: Tally): boolean => a.group === b.group && a.name === b.name
 
-function without(whole: Footprint, part: Footprint): Footprint {
-  if (whole === NO_FOOTPRINT || part === NO_FOOTPRINT) return whole
+function without(whole: IndexRows, part: IndexRows): IndexRows {
+  if (whole === NO_ROWS || part === NO_ROWS) return whole
   return {
     entries: whole.entries.filter((entry) => !part.entries.some((other) => sameEntry(entry, other))),
     tallies: whole.tallies.filter((tally) => !part.tallies.some((other) => sameTally(tally, other))),
   }
 }
 
-function stepOf(id: string, { kind, seen, before, value }: Slot): Step {
-  if (value === before) return { id, seen, content: undefined, gained: NO_FOOTPRINT, lost: NO_FOOTPRINT }
-  const had = before === undefined ? NO_FOOTPRINT : kind.footprint(before, value)
-  const has = value === undefined ? NO_FOOTPRINT : kind.footprint(value, before)
+function writeOf(id: string, { kind, seen, before, value }: Slot): Write {
+  if (value === before) return { id, seen, content: undefined, added: NO_ROWS, removed: NO_ROWS }
+  const had = before === undefined ? NO_ROWS : kind.indexRows(before, value)
+  const has = value === undefined ? NO_ROWS : kind.indexRows(value, before)
   const content = value === undefined ? null : kind.encode(value)
-  const isSettled = value !== undefined && kind.isSettled?.(value)
-  return { id, seen, content, gained: without(has, had), lost: without(had, has), isSettled }
+  return { id, seen, content, added: without(has, had), removed: without(had, has) }
 }
 
 /**
- * One attempt at an atomic change. What it reads may be out of date, and then the work is run again,
- * so the work must have no effect but through this object, and must return a refusal instead of throwing it.
+ * One attempt at an atomic change. It works on guesses, which the commit checks. If one was wrong the work is run
+ * again, so the work must have no effect but through this object, and must return an error instead of throwing it.
  */
 export class Transaction {
   readonly now = Date.now()
+  readonly #partition: Partition
+  readonly #cache: RecordCache
+  /** What the store has said during this change. It outranks the cache, which may drop a record at any time. */
+  #known: Records | undefined
   readonly #slots = new Map<string, Slot>()
   readonly #changes: string[] = []
   readonly #followUps: (() => void)[] = []
 
-  constructor(
-    private readonly partition: Partition,
-    /** Records known to be newer than the partition's guesses. */
-    private known?: ReadonlyMap<string, StoredRecord | undefined>,
-  ) {}
+  constructor(partition: Partition, cache: RecordCache, known?: Records) {
+    this.#partition = partition
+    this.#cache = cache
+    this.#known = known
+  }
 
-  get<Value>(kind: Kind<Value>, id: string): Value | undefined {
+  /** The record as this process last saw it, at no cost. One that it has not seen lately is guessed not to exist. */
+  guess<Value>(kind: Kind<Value>, id: string): Value | undefined {
     return this.#slot(kind, id).value
   }
 
@@ -80,17 +65,17 @@ export class Transaction {
     this.#slot(kind, id).value = undefined
   }
 
-  /** A scan is not checked at the commit: read a record that changes whenever the range does, and read it first. */
+  /** A scan is not checked at the commit: first guess a record that changes whenever the range does. */
   scan(ranges: readonly Range[]): Promise<string[][]> {
-    return this.partition.scan(ranges)
+    return this.#partition.scan(ranges)
   }
 
-  /** Fetches records that exist, where `get` would only guess that they do not. */
+  /** Reads records that are known to exist, and that `guess` would get wrong. */
   async prefetch(ids: readonly string[]): Promise<void> {
-    const missing = ids.filter((id) => !this.known?.has(id) && !this.partition.guess(id))
+    const missing = ids.filter((id) => !this.#known?.has(id) && !this.#cache.has(id))
     if (missing.length === 0) return
-    const records = await this.partition.read(missing, Number.POSITIVE_INFINITY)
-    this.known = new Map([...(this.known ?? []), ...missing.map((id, n) => [id, records[n]] as const)])
+    const records = await this.#partition.read(missing, Number.POSITIVE_INFINITY)
+    this.#known = this.#learn(missing.map((id, n) => [id, records[n]]))
   }
 
   announce(change: string): void {
@@ -102,38 +87,47 @@ export class Transaction {
     this.#followUps.push(followUp)
   }
 
-  toCommit(evenWhenFull: boolean): Commit {
-    const steps: Step[] = []
+  /** Resolves to nothing once it is durable, or else to the next attempt, which knows what this one guessed wrong. */
+  async commit(version: number, evenWhenFull: boolean): Promise<Transaction | undefined> {
+    const writes: Write[] = []
     let continuesWork = true
     for (const [id, slot] of this.#slots) {
-      steps.push(stepOf(id, slot))
+      writes.push(writeOf(id, slot))
       if (!slot.seen && slot.value !== undefined && !slot.kind.servesOthers) continuesWork = false
     }
-    return { steps, changes: this.#changes, evenWhenFull, continuesWork }
+    const actual = await this.#partition.commit({
+      writes,
+      version,
+      changes: this.#changes,
+      evenWhenFull,
+      continuesWork,
+    })
+    if (actual) return new Transaction(this.#partition, this.#cache, this.#learn([...actual]))
+    for (const write of writes) this.#remember(write, version)
+    for (const followUp of this.#followUps) followUp()
+    return undefined
   }
 
-  followUp(): void {
-    for (const followUp of this.#followUps) followUp()
+  #learn(records: [string, StoredRecord | undefined][]): Records {
+    for (const [id, record] of records) this.#cache.set(id, record)
+    return new Map([...(this.#known ?? []), ...records])
+  }
+
+  #remember({ id, content }: Write, version: number): void {
+    if (content === undefined) return
+    const { kind, value } = this.#slots.get(id) as Slot
+    if (!content || kind.isSettled?.(value)) this.#cache.delete(id)
+    else this.#cache.set(id, { version, head: content.head, parts: content.parts })
   }
 
   #slot<Value>(kind: Kind<Value>, id: string): Slot<Value> {
     let slot = this.#slots.get(id) as Slot<Value> | undefined
     if (!slot) {
-      const seen = this.known?.has(id) ? this.known.get(id) : this.partition.guess(id)
+      const seen = this.#known?.has(id) ? this.#known.get(id) : this.#cache.get(id)
       const value = seen && kind.decode(id, seen)
       slot = { kind, seen, before: value, value }
       this.#slots.set(id, slot)
     }
     return slot
-  }
-}
-
-/** A kind of small record, which is stored as its own JSON. */
-export function jsonKind<Value>(letter: string, entriesOf?: (value: Value) => Entry[]): Kind<Value> {
-  return {
-    letter,
-    encode: (value) => ({ head: JSON.stringify(value), parts: [] }),
-    decode: (_id, { head }) => JSON.parse(head),
-    footprint: (value) => (entriesOf ? { entries: entriesOf(value), tallies: [] } : NO_FOOTPRINT),
   }
 }

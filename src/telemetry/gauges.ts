@@ -1,23 +1,21 @@
-import { Counter, Gauge, Registry } from 'prom-client'
-import type { Retention } from '../calls/retention.js'
-import { readTotals } from '../calls/statistics.js'
-import type { Streams } from '../reactions/streams.js'
-import { Refusal } from '../refusal.js'
-import { OPEN_STATUSES } from '../schemas/vocabulary.js'
-import type { Database } from '../store/database.js'
-import type { Quarantine } from '../webhooks/quarantine.js'
+import { Counter, Gauge, Registry } from '@prometheus-io/client'
+import type { Retention } from '../calls/retention.ts'
+import { readTotals } from '../calls/statistics/read.ts'
+import { OPEN_STATUSES } from '../lifecycle/vocabulary.ts'
+import type { Database } from '../store/database.ts'
+import { ApiError } from '../support/errors.ts'
 
 export interface Measured {
   readonly database: Database
-  readonly quarantine: Quarantine
+  readonly quarantine: { readonly maxBytes: number; count(): Promise<number>; bytes(): Promise<number> }
   readonly retention: Retention
-  readonly streams: Streams
+  readonly streams: { readonly count: number }
 }
 
 /** How things stand at a scrape. While the store is down its figures are left out, as zeros would be false. */
 export async function readGauges({ database, quarantine, retention, streams }: Measured): Promise<Registry> {
   const registry = new Registry()
-  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge<string> =>
     new Gauge({ name: `toolhook_${name}`, help, labelNames, registers: [registry] })
 
   const { usedBytes, limitBytes } = database.store.usage()
@@ -41,7 +39,7 @@ export async function readGauges({ database, quarantine, retention, streams }: M
     gauge('quarantine_full_ratio', 'Their size against QUARANTINE_MAX_BYTES').set(bytes / quarantine.maxBytes)
     up.set(1)
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error
+    if (!(error instanceof ApiError)) throw error
   }
   return registry
 }

@@ -1,10 +1,10 @@
-import { collectDefaultMetrics, Registry } from 'prom-client'
-import { MAX_TOOL_NAMES, ToolRoster } from '../calls/tool-roster.js'
-import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.js'
-import { NOTIFICATION_OUTCOMES } from '../reactions/notifier.js'
-import type { ChangeType } from '../schemas/vocabulary.js'
-import { QuickCounter } from './quick-counter.js'
-import { QuickHistogram } from './quick-histogram.js'
+import { collectDefaultMetrics, Registry } from '@prometheus-io/client'
+import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.ts'
+import type { ChangeType } from '../lifecycle/vocabulary.ts'
+import { MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
+import { NameLimit } from '../support/name-limit.ts'
+import { QuickCounter } from './quick-counter.ts'
+import { QuickHistogram } from './quick-histogram.ts'
 
 /** What a delivery can be answered: the outcome of a 200, or the code of an error. */
 const DELIVERY_OUTCOMES = [
@@ -19,6 +19,8 @@ const DELIVERY_OUTCOMES = [
   'store_unavailable',
   'overloaded',
 ]
+const NOTIFICATION_OUTCOMES = ['sent', 'outdated', 'refused', 'expired'] as const
+export type NotificationOutcome = (typeof NOTIFICATION_OUTCOMES)[number]
 const SETTLED_STATES = ['delivered', 'rejected', 'superseded', 'failed']
 const OTHER_TOOLS = '(other)'
 const QUICK_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5]
@@ -47,7 +49,7 @@ export class Metrics {
     'state',
   ).counting({}, SETTLED_STATES)
   readonly #calls = this.#counter('calls', 'Calls that reached a status, by tool', 'tool', 'status')
-  readonly #tools = new ToolRoster(MAX_TOOL_NAMES - 1)
+  readonly #tools = new NameLimit(MAX_TOOL_NAMES - 1)
   readonly #byTool = new Map<string, ToolMetrics>()
   readonly timeIngest = this.#histogram(
     'ingest_duration',

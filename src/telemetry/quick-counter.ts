@@ -1,4 +1,4 @@
-import { Counter, type Registry } from 'prom-client'
+import { Counter, type Registry } from '@prometheus-io/client'
 
 /** prom-client checks and hashes the labels at every increment. This counts by the last label, until a scrape. */
 export class QuickCounter {

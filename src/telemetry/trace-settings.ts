@@ -1,7 +1,7 @@
 // Apart from traces.ts, so that deciding whether to trace does not load the SDK.
-import type { Environment } from '../config/parse-settings.js'
-import { httpUrl, oneOf, type Reader } from '../config/readers.js'
-import { messageOf, SetupError } from '../refusal.js'
+import type { Environment } from '../config/parse-settings.ts'
+import { httpUrl, oneOf, type Reader } from '../config/readers.ts'
+import { messageOf, SetupError } from '../support/errors.ts'
 
 const PROTOCOLS = ['http/protobuf', 'http/json'] as const
 export type TraceProtocol = (typeof PROTOCOLS)[number]

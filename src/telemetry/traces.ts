@@ -3,14 +3,14 @@ import { type Attributes, DiagLogLevel, diag, SpanStatusCode, type Tracer } from
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources'
-import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base'
+import { BatchSpanProcessor, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace'
 import type { Logger } from 'pino'
-import { type Call, endingOf, openingOf } from '../lifecycle/call.js'
-import type { CallEvent } from '../lifecycle/event.js'
-import type { ChangeType } from '../schemas/vocabulary.js'
-import { ThrottledLog } from '../throttled-log.js'
-import { VERSION } from '../version.js'
-import type { TraceProtocol } from './trace-settings.js'
+import { type Call, endingOf, openingOf } from '../lifecycle/call.ts'
+import type { CallEvent } from '../lifecycle/event.ts'
+import type { ChangeType } from '../lifecycle/vocabulary.ts'
+import { ThrottledLog } from '../support/throttled-log.ts'
+import { VERSION } from '../support/version.ts'
+import type { TraceProtocol } from './trace-settings.ts'
 
 const OPERATION = 'execute_tool'
 const LONGEST_TEXT = 256
@@ -59,7 +59,7 @@ function loggingFailures(exporter: SpanExporter, complaints: ThrottledLog): Span
 }
 
 export class Traces {
-  readonly #provider: BasicTracerProvider
+  readonly #provider: TracerProvider
   readonly #tracer: Tracer
 
   constructor(protocol: TraceProtocol, log: Logger) {
@@ -69,11 +69,11 @@ export class Traces {
     diag.setLogger({ warn, error: ignore, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN)
 
     const exporter = protocol === 'http/json' ? new JsonExporter() : new ProtobufExporter()
-    this.#provider = new BasicTracerProvider({
+    this.#provider = new TracerProvider({
       resource: defaultResource()
         .merge(resourceFromAttributes({ 'service.name': 'toolhook', 'service.version': VERSION }))
         .merge(detectResources({ detectors: [envDetector] })),
-      spanProcessors: [new BatchSpanProcessor(loggingFailures(exporter, complaints))],
+      spanProcessors: [new BatchSpanProcessor({ exporter: loggingFailures(exporter, complaints) })],
     })
     this.#tracer = this.#provider.getTracer('toolhook', VERSION)
   }

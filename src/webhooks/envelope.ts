@@ -1,11 +1,11 @@
 // The platform's envelope is unknown, so where each value lives is data, and a setting replaces any row.
 import type { IncomingHttpHeaders } from 'node:http'
-import type { Place } from '../config/readers.js'
-import type { Settings } from '../config/settings.js'
-import type { Parsed } from '../json/parse.js'
-import { locate, textOf } from '../json/scan.js'
-import { isRecord, type JsonRecord } from '../json/values.js'
-import { snakeCase } from '../platform/protobuf-json.js'
+import type { Place } from '../config/readers.ts'
+import type { Settings } from '../config/settings.ts'
+import { snakeCase } from '../platform/protobuf-json.ts'
+import type { Parsed } from '../support/json/parse.ts'
+import { locate, textOf } from '../support/json/scan.ts'
+import { isRecord, type JsonRecord } from '../support/json/values.ts'
 
 export type EnvelopeSetting = Extract<keyof Settings, `ENVELOPE_${string}`>
 
@@ -53,14 +53,16 @@ function valueAt(root: unknown, path: readonly string[]): unknown {
 
 /** One delivery, seen through the table. */
 export class OpenEnvelope {
+  readonly #envelope: Envelope
+  readonly #body: Parsed
+  readonly #headers: IncomingHttpHeaders
   readonly payload: JsonRecord | undefined
   readonly payloadPath: readonly string[] = []
 
-  constructor(
-    private readonly envelope: Envelope,
-    private readonly body: Parsed,
-    private readonly headers: IncomingHttpHeaders,
-  ) {
+  constructor(envelope: Envelope, body: Parsed, headers: IncomingHttpHeaders) {
+    this.#envelope = envelope
+    this.#body = body
+    this.#headers = headers
     for (const place of envelope.ENVELOPE_PAYLOAD) {
       if (!('path' in place)) continue
       const value = valueAt(body.value, place.path)
@@ -73,7 +75,7 @@ export class OpenEnvelope {
 
   /** The first text in a row's places. A number counts, with all its digits. */
   text(row: Exclude<EnvelopeSetting, 'ENVELOPE_PAYLOAD'>): string | null {
-    for (const place of this.envelope[row]) {
+    for (const place of this.#envelope[row]) {
       const value = this.#valueIn(place)
       if (typeof value === 'string' && value !== '') return value
       if (typeof value !== 'number' || 'header' in place) continue
@@ -84,12 +86,12 @@ export class OpenEnvelope {
 
   /** The value at `path`, as it was written. */
   rawAt(path: readonly string[]): string {
-    const value = valueAt(this.body.value, path)
-    return Number.isSafeInteger(value) ? String(value) : textOf(this.body.text, locate(this.body.text, path).span)
+    const value = valueAt(this.#body.value, path)
+    return Number.isSafeInteger(value) ? String(value) : textOf(this.#body.text, locate(this.#body.text, path).span)
   }
 
   #valueIn(place: Location): unknown {
-    if ('path' in place) return valueAt(this.body.value, place.path)
-    return 'header' in place ? this.headers[place.header] : this.payload?.[place.inPayload]
+    if ('path' in place) return valueAt(this.#body.value, place.path)
+    return 'header' in place ? this.#headers[place.header] : this.payload?.[place.inPayload]
   }
 }

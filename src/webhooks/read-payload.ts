@@ -1,12 +1,12 @@
 import type { Static, TObject } from '@sinclair/typebox'
 import { type TypeCheck, TypeCompiler } from '@sinclair/typebox/compiler'
-import { Unreadable } from '../json/parse.js'
-import { isRecord, type JsonRecord } from '../json/values.js'
-import { fieldReader } from '../platform/protobuf-json.js'
-import { STATUS_BY_SPELLING, ToolCall, ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.js'
-import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.js'
-import { explain } from '../schemas/explain.js'
-import { type EventStatus, phaseOf } from '../schemas/vocabulary.js'
+import { phaseOf } from '../lifecycle/vocabulary.ts'
+import { fieldReader } from '../platform/protobuf-json.ts'
+import { STATUS_BY_SPELLING, ToolCall, ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.ts'
+import { APPROVAL_EVENT, COMPLETED_EVENT, type EventStatus, STARTED_EVENT } from '../platform/wire.ts'
+import { Unreadable } from '../support/json/parse.ts'
+import { isRecord, type JsonRecord } from '../support/json/values.ts'
+import { explain } from '../support/schema/explain.ts'
 
 export interface Payload {
   /** The one of the three events that this is. */

@@ -1,14 +1,12 @@
-import type { Calls } from '../calls/calls.js'
-import type { Deadlines } from '../calls/deadlines.js'
-import { beginCall, candidates, firstIdFor } from '../calls/family.js'
-import { type Call, conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.js'
-import { type EventVerdict, placeEvent } from '../lifecycle/place-event.js'
-import { andThen } from '../soon.js'
-import type { Database } from '../store/database.js'
-import { shardOf } from '../store/ids.js'
-import type { Transaction } from '../store/transaction.js'
-import { keepLookalike } from './lookalikes.js'
-import type { Reading } from './read-delivery.js'
+import type { Calls } from '../calls/calls.ts'
+import type { Deadlines } from '../calls/deadlines.ts'
+import { beginCall, candidates, firstIdFor } from '../calls/shared-ids.ts'
+import { type Call, conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.ts'
+import { type EventVerdict, placeEvent } from '../lifecycle/place-event.ts'
+import type { Database } from '../store/database.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { keepDuplicate } from './quarantine/kept-duplicates.ts'
+import type { Reading } from './read-delivery.ts'
 
 type Source = 'live' | 'replay'
 
@@ -21,21 +19,24 @@ export interface Recording {
 
 /** Commits an event to its call. */
 export class Recorder {
-  constructor(
-    private readonly database: Database,
-    private readonly calls: Calls,
-    private readonly deadlines: Deadlines,
-  ) {}
+  readonly #database: Database
+  readonly #calls: Calls
+  readonly #deadlines: Deadlines
+
+  constructor(database: Database, calls: Calls, deadlines: Deadlines) {
+    this.#database = database
+    this.#calls = calls
+    this.#deadlines = deadlines
+  }
 
   /** A replay causes no reactions, not even the `call.overdue` of a deadline that has passed meanwhile. */
   record(reading: Reading, source: Source): Promise<Recording> {
     const { subject, event } = reading
     const firstId = firstIdFor(subject)
-    return this.database.transact(firstId, (transaction) =>
-      andThen(candidates(transaction, firstId, subject, event), (known) =>
-        this.#decide(transaction, firstId, known, reading, source),
-      ),
-    )
+    return this.#database.transact(firstId, async (transaction) => {
+      const known = await candidates(transaction, firstId, subject, event)
+      return this.#decide(transaction, firstId, known, reading, source)
+    })
   }
 
   #decide(
@@ -52,15 +53,15 @@ export class Recorder {
     const recording = { outcome, callKey: call.key }
 
     if (outcome === 'duplicate') {
-      if (subject.conversationKey === null) keepLookalike(transaction, shardOf(firstId), event)
+      if (subject.conversationKey === null) keepDuplicate(transaction, firstId, event)
       return recording
     }
     if (outcome === 'conflict' && conflictCountOf(call) >= MAX_CONFLICTING_EVENTS)
       return { ...recording, excess: `call ${call.key} already has ${MAX_CONFLICTING_EVENTS} conflicting events` }
 
     const next = outcome === 'conflict' ? withConflict(call, event, now) : withEvent(call, subject, event, now)
-    if (source === 'live') this.calls.save(transaction, next)
-    else this.calls.saveQuietly(transaction, { ...next, wasOverdue: this.deadlines.isOverdue(next, now) })
+    if (source === 'live') this.#calls.save(transaction, next)
+    else this.#calls.saveQuietly(transaction, { ...next, wasOverdue: this.#deadlines.isOverdue(next, now) })
     return recording
   }
 }

@@ -1,12 +1,12 @@
 // A chaos run that passes says something only if each of its checks can fail.
 import t from 'tap'
-import { audit } from '../../chaos/audit.js'
-import { lanesOf } from '../../chaos/lanes.js'
-import { Ledger } from '../../chaos/ledger.js'
-import { Random } from '../../chaos/random.js'
-import { clientCall } from '../../src/simulator/calls.js'
-import { launchService } from '../support/service.js'
-import { during } from '../support/suites.js'
+import { audit } from '../../chaos/audit.ts'
+import { lanesOf } from '../../chaos/lanes.ts'
+import { Ledger } from '../../chaos/ledger.ts'
+import { Random } from '../../chaos/random.ts'
+import { clientCall } from '../../src/simulator/calls.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
 
 /** The records of one call that went well, from its start, through a handler, to its end. */
 function soundEvidence() {

@@ -1,10 +1,10 @@
 import t from 'tap'
-import { clientCall, serverCall } from '../../src/simulator/calls.js'
-import { approvalRequired, completed, started } from '../../src/simulator/deliveries.js'
-import { startPeer } from '../support/peer.js'
-import { launchService, runCli, spawnCli } from '../support/service.js'
-import { during } from '../support/suites.js'
-import { jsonLines } from './fixtures.js'
+import { clientCall, serverCall } from '../../src/simulator/calls.ts'
+import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { launchService, runCli, spawnCli } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { jsonLines } from './fixtures.ts'
 
 t.test('calls', async (t) => {
   const { api, settings } = await during(t, launchService())

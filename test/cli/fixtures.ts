@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Sendable, serialise } from '../../src/simulator/sender.js'
-import { scratchDir } from '../support/scratch-dir.js'
+import { type Sendable, serialise } from '../../src/simulator/sender.ts'
+import { scratchDir } from '../fixtures/scratch-dir.ts'
 
 export function fileOf(body: Sendable): string {
   const file = join(scratchDir(), 'delivery.json')

@@ -1,9 +1,9 @@
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { started } from '../../src/simulator/deliveries.js'
-import { launchService, runCli, type Settings } from '../support/service.js'
-import { during } from '../support/suites.js'
-import { fileOf } from './fixtures.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { started } from '../../src/simulator/deliveries.ts'
+import { launchService, runCli, type Settings } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { fileOf } from './fixtures.ts'
 
 const call = serverCall({ argumentsJson: { conversation_id: 'only an argument' } })
 const usual = started(call)

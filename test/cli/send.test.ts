@@ -1,9 +1,9 @@
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { started } from '../../src/simulator/deliveries.js'
-import { launchService, runCli } from '../support/service.js'
-import { during } from '../support/suites.js'
-import { fileOf, jsonLines } from './fixtures.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { started } from '../../src/simulator/deliveries.ts'
+import { launchService, runCli } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { fileOf, jsonLines } from './fixtures.ts'
 
 t.test('send', async (t) => {
   const { api, settings, url } = await during(t, launchService())

@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util'
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { completed, ended } from '../../src/simulator/deliveries.js'
-import { launchService, runCli, spawnCli } from '../support/service.js'
-import { during } from '../support/suites.js'
-import { fileOf } from './fixtures.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { completed, ended } from '../../src/simulator/deliveries.ts'
+import { launchService, runCli, spawnCli } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { fileOf } from './fixtures.ts'
 
 /** Makes the command take its pipe for a terminal, which Node's own `hasColors` then judges. */
 const AS_TERMINAL = {

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { CREDENTIALS } from '../support/api-client.js'
-import { freePort } from '../support/free-port.js'
-import { startPeer } from '../support/peer.js'
-import { scratchDir } from '../support/scratch-dir.js'
-import { runCli, spawnCli } from '../support/service.js'
-import { during } from '../support/suites.js'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { freePort } from '../fixtures/free-port.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { scratchDir } from '../fixtures/scratch-dir.ts'
+import { runCli, spawnCli } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
 
 const readText = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8')
 const COMMANDS = ['serve', 'demo', 'send', 'calls list', 'calls show', 'tail', 'replay', 'inspect']

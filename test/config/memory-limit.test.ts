@@ -1,5 +1,5 @@
 import t from 'tap'
-import { Program } from '../support/program.js'
+import { Program } from '../fixtures/program.ts'
 
 t.test('the memory limit is that of the old space, where one is set', async (t) => {
   const module = new URL('../../dist/config/memory-limit.js', import.meta.url)

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { parse } from 'dotenv'
 import t from 'tap'
-import { settingsReference } from '../../scripts/settings-reference.js'
-import { parseSettings, requireNamedStore } from '../../src/config/parse-settings.js'
-import { SettingsSchema } from '../../src/config/settings.js'
-import { parseDuration, parseSize } from '../../src/config/units.js'
+import { settingsReference } from '../../scripts/settings-reference.ts'
+import { parseSettings, requireNamedStore } from '../../src/config/parse-settings.ts'
+import { SettingsSchema } from '../../src/config/settings.ts'
+import { parseDuration, parseSize } from '../../src/support/units.ts'
 
 const REDIS = { REDIS_URL: 'redis://redis.example' }
 
@@ -163,7 +163,7 @@ t.test('production needs a named store', async (t) => {
 
 t.test('.env.example and docs/settings.md are current', async (t) => {
   for (const [file, text] of settingsReference())
-    t.equal(readFileSync(file, 'utf8'), text, 'if not, run: npx tsx scripts/write-settings-reference.ts')
+    t.equal(readFileSync(file, 'utf8'), text, 'if not, run: node scripts/write-settings-reference.ts')
 })
 
 t.test('.env.example, uncommented, gives every setting its default', async (t) => {

@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
-import { serveOnLoopback } from '../../src/simulator/loopback-server.js'
-import { CREDENTIALS } from '../support/api-client.js'
-import { launchService } from '../support/service.js'
-import { during } from '../support/suites.js'
-import { newTab, sees, testInChromium } from './browser.js'
+import { serveOnLoopback } from '../../src/simulator/loopback-server.ts'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { newTab, sees, testInChromium } from './browser.ts'
 
 const { API_TOKEN } = CREDENTIALS
 const AWKWARD_TOKEN = 'a+token/in+base64+letters=='

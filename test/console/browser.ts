@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core'
 import type { Test } from 'tap'
-import { during, testNeeding } from '../support/suites.js'
+import { during, testNeeding } from '../fixtures/suites.ts'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { indented, preview } from '../../src/console/json/layout.js'
-import { parseKeeping } from '../../src/console/json/parse-keeping.js'
-import { mainReasonOf } from '../../src/console/text/explain.js'
-import { ago, duration, percent, span } from '../../src/console/text/format.js'
+import { indented, preview } from '../../src/console/json/layout.ts'
+import { parseKeeping } from '../../src/console/json/parse-keeping.ts'
+import { mainReasonOf } from '../../src/console/text/explain.ts'
+import { ago, duration, percent, span } from '../../src/console/text/format.ts'
 
 const RUNS = { seed: 20_270_102, numRuns: 500 }
 const layOut = (json) => [...indented(json)].map(({ text }) => text).join('')

@@ -1,8 +1,8 @@
 // Generators of what a platform might send. They draw on very few ids, names and runs, so that reuse is the rule.
 import fc from 'fast-check'
-import { TERMINAL_STATUSES } from '../../src/schemas/vocabulary.js'
-import { serverCall } from '../../src/simulator/calls.js'
-import { approvalRequired, ended, started } from '../../src/simulator/deliveries.js'
+import { TERMINAL_STATUSES } from '../../src/platform/wire.ts'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { approvalRequired, ended, started } from '../../src/simulator/deliveries.ts'
 
 const DEADLINE = new Date('2099-01-01T00:00:00Z')
 export const STARTED_AT = new Date('2026-09-16T12:00:00Z')

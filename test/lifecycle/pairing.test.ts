@@ -1,8 +1,8 @@
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores } from '../support/suites.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
 
 const DEADLINE = new Date('2099-01-01T00:00:00Z')
 const OTHER = { argumentsJson: { query: 'something else' } }

@@ -2,11 +2,11 @@ import { deepStrictEqual, equal, ok } from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
 import fc from 'fast-check'
 import t from 'tap'
-import { deploy } from '../support/deployment.js'
-import { startRedis } from '../support/redis.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores, testWithRedis } from '../support/suites.js'
-import { deliveryOf, ENDED_AT, orderlyHistory, STARTED_AT, wildHistory } from './histories.js'
+import { deploy } from '../fixtures/deployment.ts'
+import { startRedis } from '../fixtures/redis.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
+import { deliveryOf, ENDED_AT, orderlyHistory, STARTED_AT, wildHistory } from './histories.ts'
 
 const RUNS = { seed: 20260916, numRuns: 40 }
 

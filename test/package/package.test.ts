@@ -1,14 +1,14 @@
 import { cpSync, existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import t, { type Test } from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { completed } from '../../src/simulator/deliveries.js'
-import { ApiClient, CREDENTIALS } from '../support/api-client.js'
-import { freePort } from '../support/free-port.js'
-import { Program } from '../support/program.js'
-import { scratchDir } from '../support/scratch-dir.js'
-import { during } from '../support/suites.js'
-import { until } from '../support/until.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { completed } from '../../src/simulator/deliveries.ts'
+import { ApiClient, CREDENTIALS } from '../fixtures/api-client.ts'
+import { freePort } from '../fixtures/free-port.ts'
+import { Program } from '../fixtures/program.ts'
+import { scratchDir } from '../fixtures/scratch-dir.ts'
+import { during } from '../fixtures/suites.ts'
+import { until } from '../fixtures/until.ts'
 
 const CHECKOUT = resolve(import.meta.dirname, '../..')
 const project = scratchDir()

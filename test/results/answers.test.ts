@@ -1,12 +1,12 @@
 import t from 'tap'
-import { clientCall, resultFor, submissionFor, wireCall } from '../../src/simulator/calls.js'
-import { completed, ended, started } from '../../src/simulator/deliveries.js'
-import { refused } from '../api/refused.js'
-import { CREDENTIALS } from '../support/api-client.js'
-import { startPeer } from '../support/peer.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores } from '../support/suites.js'
-import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.js'
+import { clientCall, resultFor, submissionFor, wireCall } from '../../src/simulator/calls.ts'
+import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
+import { refused } from '../server/refused.ts'
+import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.ts'
 
 testOnBothStores(t, 'the answers to a result', async (t, store) => {
   const { api, platform, service, pending, traffic, requestsFor, misbehave, stateOf } = await startForwarding(

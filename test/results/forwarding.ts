@@ -1,10 +1,10 @@
 import type { Test } from 'tap'
-import { clientCall, resultFor, type SimulatedCall } from '../../src/simulator/calls.js'
-import { started } from '../../src/simulator/deliveries.js'
-import type { Fault } from '../../src/simulator/faults.js'
-import { type Endpoint, Platform } from '../../src/simulator/platform.js'
-import { launchService, type Settings } from '../support/service.js'
-import { during } from '../support/suites.js'
+import { clientCall, resultFor, type SimulatedCall } from '../../src/simulator/calls.ts'
+import { started } from '../../src/simulator/deliveries.ts'
+import type { Fault } from '../../src/simulator/faults.ts'
+import { type Endpoint, Platform } from '../../src/simulator/platform.ts'
+import { launchService, type Settings } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
 
 export const RESULT = { shipped: true }
 

@@ -1,12 +1,12 @@
 import t from 'tap'
-import { clientCall, submissionFor } from '../../src/simulator/calls.js'
-import { completed, ended, started } from '../../src/simulator/deliveries.js'
-import { hoursLater } from '../support/deployment.js'
-import { startPeer } from '../support/peer.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores } from '../support/suites.js'
-import { until } from '../support/until.js'
-import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.js'
+import { clientCall, submissionFor } from '../../src/simulator/calls.ts'
+import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { hoursLater } from '../fixtures/deployment.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
+import { until } from '../fixtures/until.ts'
+import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.ts'
 
 const NOT_FOR_A_MINUTE = { status: 429, headers: { 'retry-after': '60' } }
 

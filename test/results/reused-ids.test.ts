@@ -1,9 +1,9 @@
 import t from 'tap'
-import { clientCall, submissionFor } from '../../src/simulator/calls.js'
-import { completed, started } from '../../src/simulator/deliveries.js'
-import { refused } from '../api/refused.js'
-import { testOnBothStores } from '../support/suites.js'
-import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.js'
+import { clientCall, submissionFor } from '../../src/simulator/calls.ts'
+import { completed, started } from '../../src/simulator/deliveries.ts'
+import { testOnBothStores } from '../fixtures/suites.ts'
+import { refused } from '../server/refused.ts'
+import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.ts'
 
 const NEXT = { argumentsJson: { order: 'B-2' } }
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check'
 import t from 'tap'
-import { NO_FOOTPRINT } from '../../src/store/contract.js'
-import { positionAt, SHARD_COUNT } from '../../src/store/ids.js'
-import { eachPage, MAX_PAGE_BYTES, readPage, scanMembers } from '../../src/store/paging.js'
-import { startCluster } from '../support/cluster.js'
-import { during, testOnBothStores, testWithRedis } from '../support/suites.js'
-import { attempt, creating, memberOf, NOTE, newNote, openDatabase, remove, save, topicIndex } from './notes.js'
+import { NO_ROWS } from '../../src/store/contract.ts'
+import { positionAt, SHARD_COUNT } from '../../src/store/ids.ts'
+import { eachPage, MAX_PAGE_BYTES, readPage, scanMembers } from '../../src/store/paging.ts'
+import { startCluster } from '../fixtures/cluster.ts'
+import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
+import { creating, memberOf, NOTE, newNote, openDatabase, remove, save, topicIndex } from './notes.ts'
 
 const ALL = Number.POSITIVE_INFINITY
 
@@ -50,7 +50,7 @@ async function conformance(t, settings) {
     const [taken, free] = [newNote({ topic: 'atomic' }), newNote({ topic: 'atomic' })]
     await save(database, taken)
     const mark = await first().lastChange()
-    const current = await attempt(first(), creating([free, { ...taken, colour: 'blue' }], ['lost']))
+    const current = await first().commit(creating([free, { ...taken, colour: 'blue' }], ['removed']))
     t.strictSame([...current], [[taken.id, await stored(taken)]])
     t.strictSame(await database.get(NOTE, taken.id), taken)
     t.equal(await stored(free), undefined)
@@ -62,14 +62,14 @@ async function conformance(t, settings) {
   await t.test('a record that was only read is checked too, even if it was made anew alike', async (t) => {
     const note = newNote()
     await save(database, note)
-    const step = { id: note.id, seen: await stored(note), gained: NO_FOOTPRINT, lost: NO_FOOTPRINT }
-    const reading = { ...creating([]), steps: [step] }
-    t.equal(await attempt(first(), reading), undefined)
+    const step = { id: note.id, seen: await stored(note), added: NO_ROWS, removed: NO_ROWS }
+    const reading = { ...creating([]), writes: [step] }
+    t.equal(await first().commit(reading), undefined)
     t.strictSame(await stored(note), step.seen, 'reading leaves the version')
     await remove(database, note)
-    t.strictSame([...(await attempt(first(), reading))], [[note.id, undefined]])
+    t.strictSame([...(await first().commit(reading))], [[note.id, undefined]])
     await save(database, note)
-    t.strictSame([...(await attempt(first(), reading)).keys()], [note.id])
+    t.strictSame([...(await first().commit(reading)).keys()], [note.id])
   })
 
   await t.test('of rival commits, one wins, and their neighbours are unharmed', async (t) => {
@@ -77,7 +77,7 @@ async function conformance(t, settings) {
     const rivals = Array.from({ length: 40 }, (_, n) => ({ ...prize, parts: [`rival ${n}`] }))
     const bystanders = rivals.map((_, n) => newNote({ parts: [`bystander ${n}`] }))
     const notes = rivals.flatMap((rival, n) => [rival, bystanders[n]])
-    const refusals = await Promise.all(notes.map((note) => attempt(first(), creating([note]))))
+    const refusals = await Promise.all(notes.map((note) => first().commit(creating([note]))))
     const winners = notes.filter((_, n) => !refusals[n])
     t.equal(winners.length, bystanders.length + 1)
     t.strictSame(await Promise.all(winners.map(({ id }) => database.get(NOTE, id))), winners)
@@ -85,7 +85,7 @@ async function conformance(t, settings) {
 
   await t.test('scans keep to their direction, bounds and limit', async (t) => {
     const notes = Array.from({ length: 3000 }, (_, n) => newNote({ topic: 'scan', time: (n * 7919) % 1000 }))
-    await attempt(first(), creating(notes))
+    await first().commit(creating(notes))
     await remove(database, ...notes.filter(({ time }) => time >= 300 && time < 500))
     const members = notes.flatMap((note) => (note.time >= 300 && note.time < 500 ? [] : memberOf(note))).sort()
     const bound = fc.option(fc.oneof(fc.constantFrom(...members), fc.nat(1100).map(positionAt)), { nil: undefined })
@@ -131,10 +131,10 @@ async function conformance(t, settings) {
 
   await t.test('changes are numbered without a gap, through forgetting and reopening', async (t) => {
     const start = await first().lastChange()
-    await attempt(first(), creating([newNote()], ['a', 'b']))
-    await attempt(first(), creating([newNote()]))
+    await first().commit(creating([newNote()], ['a', 'b']))
+    await first().commit(creating([newNote()]))
     await reopen()
-    await attempt(first(), creating([], ['c']))
+    await first().commit(creating([], ['c']))
     const [earlier, later, ...more] = await first().changesAfter(start, 10)
     t.strictSame([earlier.changes, later.changes, more], [['a', 'b'], ['c'], []])
     t.strictSame([earlier.count, later.count], [start.count + 2, start.count + 3])

@@ -1,14 +1,14 @@
 // A kind of record made for these tests, so that they try the stores without depending on how calls are stored.
 import { pino } from 'pino'
-import { parseSettings } from '../../src/config/parse-settings.js'
-import { KINDS } from '../../src/kinds.js'
-import { type Commit, type Footprint, NO_FOOTPRINT, type Partition } from '../../src/store/contract.js'
-import { createStore } from '../../src/store/create-store.js'
-import { Database } from '../../src/store/database.js'
-import { positionAt } from '../../src/store/ids.js'
-import type { Kind } from '../../src/store/transaction.js'
-import { CREDENTIALS } from '../support/api-client.js'
-import type { Settings } from '../support/service.js'
+import { KINDS } from '../../src/app.ts'
+import { parseSettings } from '../../src/config/parse-settings.ts'
+import { type Commit, type IndexRows, NO_ROWS } from '../../src/store/contract.ts'
+import { createStore } from '../../src/store/create-store.ts'
+import { Database } from '../../src/store/database.ts'
+import { positionAt } from '../../src/store/ids.ts'
+import type { Kind } from '../../src/store/kind.ts'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import type { Settings } from '../fixtures/service.ts'
 
 export interface Note {
   id: string
@@ -26,7 +26,7 @@ export const NOTE: Kind<Note> = {
   letter: 'z',
   encode: ({ topic, time, colour, parts }) => ({ head: JSON.stringify({ topic, time, colour }), parts }),
   decode: (id, { head, parts }) => ({ id, ...JSON.parse(head), parts }),
-  footprint: (note): Footprint => ({
+  indexRows: (note): IndexRows => ({
     entries: [{ ...topicIndex(note.topic), member: memberOf(note) }],
     tallies: [{ group: note.topic, name: note.colour }],
   }),
@@ -41,7 +41,10 @@ export function newNote(details: Partial<Note> = {}, shard = 0): Note {
 /** The store that these settings choose, in this process. */
 export async function openDatabase(settings: Settings): Promise<Database & { close(): Promise<void> }> {
   const log = pino({ level: 'silent' })
-  const store = await createStore(parseSettings({ ...CREDENTIALS, ...settings }), [NOTE, ...KINDS], log)
+  const store = await createStore(parseSettings({ ...CREDENTIALS, ...settings }), [NOTE, ...KINDS], {
+    log,
+    timeGroup() {},
+  })
   const database = Object.assign(new Database(store), { close: () => store.close() })
   await database.open()
   return database
@@ -57,20 +60,12 @@ export async function remove(database: Database, ...notes: Pick<Note, 'id'>[]): 
 
 /** A commit that writes these notes, in the belief that none of them exists. */
 export function creating(notes: Note[], changes: string[] = []): Commit {
-  const steps = notes.map((note) => ({
+  const writes = notes.map((note) => ({
     id: note.id,
     seen: undefined,
     content: NOTE.encode(note),
-    gained: NOTE.footprint(note),
-    lost: NO_FOOTPRINT,
+    added: NOTE.indexRows(note),
+    removed: NO_ROWS,
   }))
-  return { steps, changes, evenWhenFull: false }
-}
-
-/** Gives the records that made the commit fail, or nothing once it is durable. */
-export async function attempt(partition: Partition, commit: Commit) {
-  const outcome = await partition.commit(commit)
-  if ('current' in outcome) return outcome.current
-  await outcome.durable
-  return undefined
+  return { writes, changes, version: ++made, evenWhenFull: false }
 }

@@ -1,8 +1,8 @@
 // What every outage of a store has to look like from outside.
-import { serverCall } from '../../src/simulator/calls.js'
-import { started } from '../../src/simulator/deliveries.js'
-import type { Service } from '../support/service.js'
-import { until } from '../support/until.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { started } from '../../src/simulator/deliveries.ts'
+import type { Service } from '../fixtures/service.ts'
+import { until } from '../fixtures/until.ts'
 
 const PROMISED_MS = 3000
 

@@ -1,14 +1,14 @@
 import { spawnSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import t from 'tap'
-import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.js'
-import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.js'
-import { Platform } from '../../src/simulator/platform.js'
-import { startRedis } from '../support/redis.js'
-import { launchService } from '../support/service.js'
-import { during, testNeeding, testOnBothStores, testWithRedis } from '../support/suites.js'
-import { until } from '../support/until.js'
-import { scrape } from './scrape.js'
+import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
+import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { Platform } from '../../src/simulator/platform.ts'
+import { startRedis } from '../fixtures/redis.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testNeeding, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
+import { until } from '../fixtures/until.ts'
+import { scrape } from './scrape.ts'
 
 const secondsAgo = (seconds: number, now = Date.now()): Date => new Date(now - seconds * 1000)
 const namesIn = (text: string): string[] => [...new Set(text.match(/\btoolhook_\w+/g))].sort()

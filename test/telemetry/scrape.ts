@@ -1,4 +1,4 @@
-import type { ApiClient } from '../support/api-client.js'
+import type { ApiClient } from '../fixtures/api-client.ts'
 
 /** Each series' value, by its name without `toolhook_`, with its labels sorted: `calls_total{status="…",tool="…"}`. */
 export async function scrape(api: ApiClient): Promise<Record<string, number>> {

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t, { type Test } from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { completed, ended, started } from '../../src/simulator/deliveries.js'
-import { startPeer } from '../support/peer.js'
-import { scratchDir } from '../support/scratch-dir.js'
-import { launchService, runCli, type Settings } from '../support/service.js'
-import { during } from '../support/suites.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { scratchDir } from '../fixtures/scratch-dir.ts'
+import { launchService, runCli, type Settings } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
 
 const JSON_PROTOCOL = { OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' }
 

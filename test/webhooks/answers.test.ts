@@ -2,12 +2,12 @@ import { once } from 'node:events'
 import { request } from 'node:http'
 import { gzipSync } from 'node:zlib'
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { completed, ended, started } from '../../src/simulator/deliveries.js'
-import { refused } from '../api/refused.js'
-import { startRedis } from '../support/redis.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores, testWithRedis } from '../support/suites.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { startRedis } from '../fixtures/redis.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
+import { refused } from '../server/refused.ts'
 
 const MAX_BODY_BYTES = 200_000
 

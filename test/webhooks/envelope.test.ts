@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import t from 'tap'
-import { APPROVAL_EVENT, STARTED_EVENT } from '../../src/platform/wire.js'
-import { refused } from '../api/refused.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores } from '../support/suites.js'
+import { APPROVAL_EVENT, STARTED_EVENT } from '../../src/platform/wire.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
+import { refused } from '../server/refused.ts'
 
 const NOON = '2026-09-16T12:00:00.000Z'
 const toolCall = (fields = { status: 'EXECUTING' }) => ({ id: randomUUID(), name: 'lookup', ...fields })

@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { serverCall } from '../../src/simulator/calls.js'
-import { approvalRequired, completed, started } from '../../src/simulator/deliveries.js'
-import { refused } from '../api/refused.js'
-import { CREDENTIALS } from '../support/api-client.js'
-import { startPeer } from '../support/peer.js'
-import { launchService } from '../support/service.js'
-import { during, testOnBothStores } from '../support/suites.js'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { startPeer } from '../fixtures/peer.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
+import { refused } from '../server/refused.ts'
 
 const replay = async (api) => (await api.post('/v1/quarantine/replay')).body
 const kept = async (api) => (await api.read('/v1/quarantine')).deliveries

@@ -1,8 +1,9 @@
 // How calls read in a terminal.
-import { childrenOf } from '../../json/scan.js'
-import type { CallView } from '../../schemas/call.js'
-import type { Status } from '../../schemas/vocabulary.js'
-import { type Cell, clip, dim, onOneLine, print, printTable, type Style } from './terminal.js'
+
+import type { CallView } from '../../calls/schemas.ts'
+import type { Status } from '../../lifecycle/vocabulary.ts'
+import { childrenOf } from '../../support/json/scan.ts'
+import { type Cell, clip, dim, onOneLine, print, printTable, type Style } from './terminal.ts'
 
 const STATUS_STYLES: Record<Status, Style> = {
   PENDING: 'dim',

@@ -2,14 +2,14 @@
 import { request as httpRequest, type IncomingMessage } from 'node:http'
 import { request as httpsRequest } from 'node:https'
 import { text as readText } from 'node:stream/consumers'
-import type { Settings } from '../../config/settings.js'
-import { SECOND } from '../../config/units.js'
-import { isJson, isRecord } from '../../json/values.js'
-import { type ErrorCode, messageOf } from '../../refusal.js'
-import type { ErrorAnswer } from '../../schemas/answers.js'
-import { Failure } from './failure.js'
-import { localUrl, tokenForReading, tokenForWriting } from './local-settings.js'
-import type { Headers, Query } from './options.js'
+import type { Settings } from '../../config/settings.ts'
+import type { ErrorAnswer } from '../../server/responses.ts'
+import { type ErrorCode, messageOf } from '../../support/errors.ts'
+import { isJson, isRecord } from '../../support/json/values.ts'
+import { SECOND } from '../../support/units.ts'
+import { Failure } from './failure.ts'
+import { localUrl, tokenForReading, tokenForWriting } from './local-settings.ts'
+import type { Headers, Query } from './options.ts'
 
 export interface Request {
   readonly method?: 'POST'
@@ -37,14 +37,13 @@ function kindOf(status: number, code: string | undefined): Failure['kind'] {
 }
 
 export class Client {
+  readonly #settings: Settings
   /** The base URL, fit to print: it has no password. */
   readonly address: string
   readonly #base: URL
 
-  constructor(
-    private readonly settings: Settings,
-    url: URL = localUrl(settings),
-  ) {
+  constructor(settings: Settings, url: URL = localUrl(settings)) {
+    this.#settings = settings
     this.#base = new URL(url)
     this.#base.pathname = url.pathname.replace(/\/*$/, '/')
     this.address = url.origin + this.#base.pathname
@@ -68,7 +67,7 @@ export class Client {
 
   /** Not as Authorization, which a password in the URL takes, for a proxy in between. */
   #withToken(request: Request): Request {
-    const token = (request.method === 'POST' ? tokenForWriting : tokenForReading)(this.settings)
+    const token = (request.method === 'POST' ? tokenForWriting : tokenForReading)(this.#settings)
     return { ...request, headers: { ...request.headers, 'x-api-key': token } }
   }
 

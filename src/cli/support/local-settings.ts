@@ -1,8 +1,8 @@
-import { credentialsFile, findCredential } from '../../config/credentials.js'
-import { loadEnvironment } from '../../config/env-file.js'
-import { parseSettings } from '../../config/parse-settings.js'
-import type { Settings } from '../../config/settings.js'
-import { Failure } from './failure.js'
+import { credentialsFile, findCredential } from '../../config/credentials.ts'
+import { loadEnvironment } from '../../config/env-file.ts'
+import { parseSettings } from '../../config/parse-settings.ts'
+import type { Settings } from '../../config/settings.ts'
+import { Failure } from './failure.ts'
 
 const LOOPBACK_FOR_WILDCARD = new Map(Object.entries({ '0.0.0.0': '127.0.0.1', '::': '::1' }))
 

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs'
-import { messageOf } from '../../refusal.js'
-import { Failure } from './failure.js'
+import { messageOf } from '../../support/errors.ts'
+import { Failure } from './failure.ts'
 
 /** The bytes of a file, or of standard input for `-`. It stops reading as soon as there are too many. */
 export async function readBody(file: string, maxBytes: number): Promise<Buffer> {

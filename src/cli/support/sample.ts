@@ -1,9 +1,9 @@
-import { MINUTE } from '../../config/units.js'
-import type { JsonRecord } from '../../json/values.js'
-import { type SimulatedCall, serverCall } from '../../simulator/calls.js'
-import { approvalRequired, completed, type Delivery, ended, started } from '../../simulator/deliveries.js'
-import type { Envelope, EnvelopeSetting } from '../../webhooks/envelope.js'
-import type { Headers, SampleKind } from './options.js'
+import { type SimulatedCall, serverCall } from '../../simulator/calls.ts'
+import { approvalRequired, completed, type Delivery, ended, started } from '../../simulator/deliveries.ts'
+import type { JsonRecord } from '../../support/json/values.ts'
+import { MINUTE } from '../../support/units.ts'
+import type { Envelope, EnvelopeSetting } from '../../webhooks/envelope.ts'
+import type { Headers, SampleKind } from './options.ts'
 
 export interface Parcel {
   readonly label: string

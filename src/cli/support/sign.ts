@@ -1,8 +1,8 @@
 import { createHmac, randomUUID } from 'node:crypto'
-import type { Settings } from '../../config/settings.js'
-import { standardHeaders, standardKey } from '../../signing/standard-webhooks.js'
-import { localCredential } from './local-settings.js'
-import type { Headers } from './options.js'
+import type { Settings } from '../../config/settings.ts'
+import { standardHeaders, standardKey } from '../../support/signing/standard-webhooks.ts'
+import { localCredential } from './local-settings.ts'
+import type { Headers } from './options.ts'
 
 /** Adds what WEBHOOK_SCHEME asks of a sender. A `webhook-id` that is there already is kept, and signed. */
 export function sign(settings: Settings, body: Buffer, headers: Headers): Headers {

@@ -1,10 +1,10 @@
 // Looks through a delivery for the values that the settings miss. A name is only a clue, so each place is tried.
-import { place } from '../../config/readers.js'
-import type { Settings } from '../../config/settings.js'
-import { attempt, decodeBody, parseJson, Unreadable } from '../../json/parse.js'
-import type { EnvelopeSetting } from '../../webhooks/envelope.js'
-import { printable } from './terminal.js'
-import { type Capture, holdsToolCall, pointerTo, type Trial, tryReading } from './trial.js'
+import { place } from '../../config/readers.ts'
+import type { Settings } from '../../config/settings.ts'
+import { attempt, decodeBody, parseJson, Unreadable } from '../../support/json/parse.ts'
+import type { EnvelopeSetting } from '../../webhooks/envelope.ts'
+import { printable } from './terminal.ts'
+import { type Capture, holdsToolCall, pointerTo, type Trial, tryReading } from './trial.ts'
 
 export interface Suggestion {
   readonly setting: EnvelopeSetting

@@ -1,8 +1,8 @@
-import type { Settings } from '../../config/settings.js'
-import { attempt, decodeBody, parseJson, Unreadable } from '../../json/parse.js'
-import { type EnvelopeSetting, envelopeFrom, OpenEnvelope } from '../../webhooks/envelope.js'
-import { type Reading, readDelivery } from '../../webhooks/read-delivery.js'
-import type { Headers } from './options.js'
+import type { Settings } from '../../config/settings.ts'
+import { attempt, decodeBody, parseJson, Unreadable } from '../../support/json/parse.ts'
+import { type EnvelopeSetting, envelopeFrom, OpenEnvelope } from '../../webhooks/envelope.ts'
+import { type Reading, readDelivery } from '../../webhooks/read-delivery.ts'
+import type { Headers } from './options.ts'
 
 export interface Capture {
   readonly bytes: Buffer

@@ -1,5 +1,5 @@
-import { Shared } from '../state/shared.js'
-import { request } from './client.js'
+import { Shared } from '../state/shared.ts'
+import { request } from './client.ts'
 
 const SHORTEST_ROUND_MS = 1000
 /** Quarantined deliveries and forwarding attempts make no change on the stream, so a quiet round ends too. */

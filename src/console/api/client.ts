@@ -1,8 +1,8 @@
-import { isJson } from '../../json/values.js'
-import type { ErrorAnswer } from '../../schemas/answers.js'
-import { parseKeeping } from '../json/parse-keeping.js'
-import { session, signOut } from '../state/session.js'
-import { USER_JSON } from './types.js'
+import type { ErrorAnswer } from '../../server/responses.ts'
+import { isJson } from '../../support/json/values.ts'
+import { parseKeeping } from '../json/parse-keeping.ts'
+import { session, signOut } from '../state/session.ts'
+import { USER_JSON } from './types.ts'
 
 /** Its message is ready to show. The status is 0 when there was no answer. */
 export class ApiError extends Error {

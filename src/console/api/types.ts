@@ -1,5 +1,5 @@
-import type { CallPage, CallView, SubmissionView } from '../../schemas/call.js'
-import type { JsonText } from '../json/tokens.js'
+import type { CallPage, CallView, SubmissionView } from '../../calls/schemas.ts'
+import type { JsonText } from '../json/tokens.ts'
 
 /** The members of an answer that hold the user's own JSON. The console keeps them as text. */
 export const USER_JSON = ['argumentsJson', 'resultJson', 'endReason', 'error'] as const

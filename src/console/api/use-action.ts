@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks'
-import { refresh } from './changes.js'
+import { refresh } from './changes.ts'
 
 export interface Action {
   busy: boolean

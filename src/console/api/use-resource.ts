@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { revision } from './changes.js'
-import { type ApiError, requestJson } from './client.js'
+import { revision } from './changes.ts'
+import { type ApiError, requestJson } from './client.ts'
 
 /** After a failed refresh it has both: the error, and the last data that came. */
 export interface Resource<Data> {

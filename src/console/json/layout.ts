@@ -1,4 +1,4 @@
-import { depthChange, type JsonText, type Token, tokensOf } from './tokens.js'
+import { depthChange, type JsonText, type Token, tokensOf } from './tokens.ts'
 
 export interface Piece {
   kind: Token['kind'] | 'space'

@@ -1,5 +1,5 @@
-import { endOfValue, skipSpace } from '../../json/scan.js'
-import type { JsonText } from './tokens.js'
+import { endOfValue, skipSpace } from '../../support/json/scan.ts'
+import type { JsonText } from './tokens.ts'
 
 /** As `JSON.parse`, but each member with one of these names comes back as its source text, unless it is null. */
 export function parseKeeping(names: readonly string[], json: JsonText): unknown {

@@ -1,4 +1,4 @@
-import { endOfValue, skipSpace } from '../../json/scan.js'
+import { endOfValue, skipSpace } from '../../support/json/scan.ts'
 
 /** JSON kept as its source, because parsing rounds large numbers and moves keys that look like integers. */
 export type JsonText = string

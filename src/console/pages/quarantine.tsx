@@ -1,19 +1,23 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { QuarantinePage as Deliveries, QuarantinedDelivery, ReplayReport } from '../../schemas/quarantine.js'
-import type { Stats } from '../../schemas/stats.js'
-import { request, requestJson } from '../api/client.js'
-import { type Action, useAction } from '../api/use-action.js'
-import { useResource } from '../api/use-resource.js'
-import { type Query, withQuery } from '../state/route.js'
-import { count, plural } from '../text/format.js'
-import { Disclosure } from '../ui/disclosure.js'
-import { Loaded, Notice, Outcome } from '../ui/feedback.js'
-import { Icon } from '../ui/icon.js'
-import { JsonView } from '../ui/json-view.js'
-import { Page } from '../ui/layout.js'
-import { EmptyPage, Pager } from '../ui/pager.js'
-import { Ago } from '../ui/time.js'
+import type { Stats } from '../../calls/statistics/schemas.ts'
+import type {
+  QuarantinePage as Deliveries,
+  QuarantinedDelivery,
+  ReplayReport,
+} from '../../webhooks/quarantine/schemas.ts'
+import { request, requestJson } from '../api/client.ts'
+import { type Action, useAction } from '../api/use-action.ts'
+import { useResource } from '../api/use-resource.ts'
+import { type Query, withQuery } from '../state/route.ts'
+import { count, plural } from '../text/format.ts'
+import { Disclosure } from '../ui/disclosure.tsx'
+import { Loaded, Notice, Outcome } from '../ui/feedback.tsx'
+import { Icon } from '../ui/icon.tsx'
+import { JsonView } from '../ui/json-view.tsx'
+import { Page } from '../ui/layout.tsx'
+import { EmptyPage, Pager } from '../ui/pager.tsx'
+import { Ago } from '../ui/time.tsx'
 
 async function replay(): Promise<string> {
   const { replayed, remaining, moved } = await requestJson<ReplayReport>('v1/quarantine/replay', { method: 'POST' })

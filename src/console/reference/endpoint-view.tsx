@@ -1,11 +1,11 @@
 import type { VNode } from 'preact'
-import type { Tone } from '../text/terms.js'
-import { Badge } from '../ui/badges.js'
-import { Disclosure } from '../ui/disclosure.js'
-import { Card } from '../ui/layout.js'
-import type { Endpoint, Message, Schema } from './openapi.js'
-import { Prose } from './prose.js'
-import { Field, Fields } from './schema-view.js'
+import type { Tone } from '../text/terms.ts'
+import { Badge } from '../ui/badges.tsx'
+import { Disclosure } from '../ui/disclosure.tsx'
+import { Card } from '../ui/layout.tsx'
+import type { Endpoint, Message, Schema } from './openapi.ts'
+import { Prose } from './prose.tsx'
+import { Field, Fields } from './schema-view.tsx'
 
 const METHOD_TONES: Record<string, Tone> = { GET: 'busy', POST: 'good', DELETE: 'bad' }
 

@@ -1,8 +1,8 @@
 import './reference.css'
-import { Notice } from '../ui/feedback.js'
-import { mount } from '../ui/mount.js'
-import { loadDescription } from './openapi.js'
-import { Reference } from './reference.js'
+import { Notice } from '../ui/feedback.tsx'
+import { mount } from '../ui/mount.ts'
+import { loadDescription } from './openapi.ts'
+import { Reference } from './reference.tsx'
 
 loadDescription().then(
   (description) => {

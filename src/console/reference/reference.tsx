@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import { Brand } from '../ui/brand.js'
-import { EndpointView, Method } from './endpoint-view.js'
-import { type Description, endpointsByTag } from './openapi.js'
-import { Prose } from './prose.js'
+import { Brand } from '../ui/brand.tsx'
+import { EndpointView, Method } from './endpoint-view.tsx'
+import { type Description, endpointsByTag } from './openapi.ts'
+import { Prose } from './prose.tsx'
 
 export function Reference({ description }: { description: Description }): VNode {
   const groups = endpointsByTag(description)

@@ -1,7 +1,7 @@
 import { Fragment, type VNode } from 'preact'
-import { Disclosure } from '../ui/disclosure.js'
-import type { Schema } from './openapi.js'
-import { Prose } from './prose.js'
+import { Disclosure } from '../ui/disclosure.tsx'
+import type { Schema } from './openapi.ts'
+import { Prose } from './prose.tsx'
 
 function alternativesOf(schema: Schema): Schema[] {
   return schema.anyOf?.flatMap(alternativesOf) ?? [schema]

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import { session } from '../state/session.js'
-import { useShared } from '../state/shared.js'
-import { Shell } from './shell.js'
-import { SignIn } from './sign-in.js'
+import { session } from '../state/session.ts'
+import { useShared } from '../state/shared.ts'
+import { Shell } from './shell.tsx'
+import { SignIn } from './sign-in.tsx'
 
 export function App(): VNode {
   const { token, notice } = useShared(session)

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { request } from '../api/client.js'
-import { links } from '../state/route.js'
-import { signIn } from '../state/session.js'
-import { Brand } from '../ui/brand.js'
-import { Notice } from '../ui/feedback.js'
+import { request } from '../api/client.ts'
+import { links } from '../state/route.ts'
+import { signIn } from '../state/session.ts'
+import { Brand } from '../ui/brand.tsx'
+import { Notice } from '../ui/feedback.tsx'
 
 export function SignIn({ notice }: { notice?: string }): VNode {
   const [problem, setProblem] = useState(notice)

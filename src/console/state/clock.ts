@@ -1,4 +1,4 @@
-import { Shared, useShared } from './shared.js'
+import { Shared, useShared } from './shared.ts'
 
 const seconds = new Shared(0)
 setInterval(() => seconds.set(seconds.value + 1), 1000)

@@ -1,5 +1,5 @@
-import { adoptLinkedToken } from './session.js'
-import { Shared } from './shared.js'
+import { adoptLinkedToken } from './session.ts'
+import { Shared } from './shared.ts'
 
 export type Query = Record<string, string | null | undefined>
 

@@ -1,4 +1,4 @@
-import { Shared } from './shared.js'
+import { Shared } from './shared.ts'
 
 export interface Session {
   token: string | null

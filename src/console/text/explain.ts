@@ -1,6 +1,6 @@
-import type { Call } from '../api/types.js'
-import { preview } from '../json/layout.js'
-import type { JsonText } from '../json/tokens.js'
+import type { Call } from '../api/types.ts'
+import { preview } from '../json/layout.ts'
+import type { JsonText } from '../json/tokens.ts'
 
 export function toolNameOf(call: Call): string {
   return call.toolName ?? 'Unnamed tool'

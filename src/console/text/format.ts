@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../../config/units.js'
+import { DAY, HOUR, MINUTE, SECOND } from '../../support/units.ts'
 
 export function count(value: number): string {
   return value.toLocaleString('en-US')

@@ -1,4 +1,4 @@
-import type { Anomaly, Status, SubmissionState } from '../../schemas/vocabulary.js'
+import type { Anomaly, Status, SubmissionState } from '../../lifecycle/vocabulary.ts'
 
 export type Tone = 'good' | 'bad' | 'late' | 'busy' | 'asking' | 'quiet'
 

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
-import type { Call } from '../api/types.js'
-import { Icon } from './icon.js'
+import type { Call } from '../api/types.ts'
+import { Icon } from './icon.tsx'
 
 export function ApprovalLink({ call: { approvalUrl } }: { call: Call }): VNode | null {
   if (!approvalUrl) return null

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { Status } from '../../schemas/vocabulary.js'
-import type { Call } from '../api/types.js'
-import { ANOMALY_TERMS, STATUS_TERMS, SUBMISSION_TERMS, type Term } from '../text/terms.js'
-import { Icon, type IconName } from './icon.js'
+import type { Status } from '../../lifecycle/vocabulary.ts'
+import type { Call } from '../api/types.ts'
+import { ANOMALY_TERMS, STATUS_TERMS, SUBMISSION_TERMS, type Term } from '../text/terms.ts'
+import { Icon, type IconName } from './icon.tsx'
 
 export const STATUS_ICONS: Record<Status, IconName> = {
   PENDING: 'ring',

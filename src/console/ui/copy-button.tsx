@@ -1,6 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { Icon } from './icon.js'
+import { Icon } from './icon.tsx'
 
 const CONFIRMATION_MS = 1500
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import { Icon } from './icon.js'
+import { Icon } from './icon.tsx'
 
 /** Renders its content only while it is open. */
 export function Disclosure({ summary, children }: { summary: ComponentChildren; children: ComponentChildren }): VNode {

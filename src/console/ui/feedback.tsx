@@ -1,8 +1,8 @@
 import type { ComponentChildren, VNode } from 'preact'
-import type { Action } from '../api/use-action.js'
-import type { Resource } from '../api/use-resource.js'
-import type { Tone } from '../text/terms.js'
-import { Icon, type IconName } from './icon.js'
+import type { Action } from '../api/use-action.ts'
+import type { Resource } from '../api/use-resource.ts'
+import type { Tone } from '../text/terms.ts'
+import { Icon, type IconName } from './icon.tsx'
 
 interface NoticeProps {
   tone: Tone

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact'
-import { CopyButton } from './copy-button.js'
+import { CopyButton } from './copy-button.tsx'
 
 const WEBHOOK_URL = new URL('webhooks', location.href).href
 

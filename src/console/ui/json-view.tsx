@@ -1,9 +1,9 @@
 import type { ComponentChild, VNode } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { isJson } from '../../json/values.js'
-import { indented } from '../json/layout.js'
-import { count } from '../text/format.js'
-import { CopyButton } from './copy-button.js'
+import { isJson } from '../../support/json/values.ts'
+import { indented } from '../json/layout.ts'
+import { count } from '../text/format.ts'
+import { CopyButton } from './copy-button.tsx'
 
 /** A body may run to megabytes, which would take the browser seconds to lay out. */
 const MOST_CHARACTERS = 40_000

@@ -1,5 +1,5 @@
 import { render, type VNode } from 'preact'
-import { applyTheme } from '../state/theme.js'
+import { applyTheme } from '../state/theme.ts'
 
 export function mount(page: VNode): void {
   applyTheme()

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import { route, withQuery } from '../state/route.js'
-import { useShared } from '../state/shared.js'
-import { Empty, type EmptyProps } from './feedback.js'
-import { Icon } from './icon.js'
+import { route, withQuery } from '../state/route.ts'
+import { useShared } from '../state/shared.ts'
+import { Empty, type EmptyProps } from './feedback.tsx'
+import { Icon } from './icon.tsx'
 
 /** An empty page shows that the whole list is empty only if it is the list's one page. */
 export function EmptyPage({ nextCursor, ...emptyList }: EmptyProps & { nextCursor: string | null }): VNode {

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { Call } from '../api/types.js'
-import { useNow } from '../state/clock.js'
-import { executionMsOf, startOf } from '../text/explain.js'
-import { ago, dateAndTime, duration, span } from '../text/format.js'
+import type { Call } from '../api/types.ts'
+import { useNow } from '../state/clock.ts'
+import { executionMsOf, startOf } from '../text/explain.ts'
+import { ago, dateAndTime, duration, span } from '../text/format.ts'
 
 export function Ago({ time }: { time: string }): VNode {
   return (

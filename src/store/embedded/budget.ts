@@ -1,5 +1,5 @@
-import { memoryLimit } from '../../config/memory-limit.js'
-import { SetupError } from '../../refusal.js'
+import { memoryLimit } from '../../config/memory-limit.ts'
+import { SetupError } from '../../support/errors.ts'
 
 /** Node, the libraries and the requests in flight need this much beside the store. */
 const RESERVED_BYTES = 160 * 2 ** 20

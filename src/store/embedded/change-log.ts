@@ -1,7 +1,7 @@
-import { type ChangeGroup, isBefore, type Mark } from '../contract.js'
+import { type ChangeGroup, isBefore, type Offset } from '../contract.ts'
 
 /** A group's changes as one string, which takes far less memory than a list. */
-export interface PackedGroup extends Mark {
+export interface PackedGroup extends Offset {
   readonly text: string
 }
 
@@ -9,11 +9,14 @@ const GROUP_OVERHEAD_BYTES = 80
 
 /** The recent changes that are on disk. */
 export class ChangeLog {
-  last: Mark = { time: 0, count: 0 }
+  readonly #maxBytes: number
+  last: Offset = { time: 0, count: 0 }
   bytes = 0
   #groups: PackedGroup[] = []
 
-  constructor(private readonly maxBytes: number) {}
+  constructor(maxBytes: number) {
+    this.#maxBytes = maxBytes
+  }
 
   get groups(): readonly PackedGroup[] {
     return this.#groups
@@ -31,11 +34,11 @@ export class ChangeLog {
     if (group.text === '') return
     this.#groups.push(group)
     this.bytes += group.text.length + GROUP_OVERHEAD_BYTES
-    if (this.bytes > this.maxBytes) this.#dropWhile(() => this.bytes > this.maxBytes * 0.9)
+    if (this.bytes > this.#maxBytes) this.#dropWhile(() => this.bytes > this.#maxBytes * 0.9)
   }
 
-  after(mark: Mark, maxGroups: number): ChangeGroup[] {
-    const first = this.#groups.findLastIndex((group) => !isBefore(mark, group)) + 1
+  after(offset: Offset, maxGroups: number): ChangeGroup[] {
+    const first = this.#groups.findLastIndex((group) => !isBefore(offset, group)) + 1
     return this.#groups
       .slice(first, first + maxGroups)
       .map(({ time, count, text }) => ({ time, count, changes: text.split(' ') }))

@@ -2,8 +2,8 @@ import { chmodSync, closeSync, constants, mkdirSync, openSync, readdirSync, stat
 import { type FileHandle, open, readdir, rename, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { tryLock } from 'fs-native-extensions'
-import { messageOf, SetupError } from '../../refusal.js'
-import { damaged, FILE_HEADER } from './frames.js'
+import { messageOf, SetupError } from '../../support/errors.ts'
+import { damaged, FILE_HEADER } from './frames.ts'
 
 /** Snapshot N holds all that came before log N. */
 export interface JournalFile {
@@ -32,10 +32,12 @@ export async function writeAt(file: FileHandle, bytes: Buffer, position: number)
 
 /** DATA_DIR, held by this process alone. */
 export class Directory {
+  readonly path: string
   readonly #lock: number
 
   /** The lock is the kernel's, so it ends with its process, however that ends. */
-  constructor(readonly path: string) {
+  constructor(path: string) {
+    this.path = path
     try {
       mkdirSync(path, { recursive: true, mode: 0o700 })
       if (isOursAlone(path)) chmodSync(path, 0o700)

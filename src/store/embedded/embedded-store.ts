@@ -1,55 +1,64 @@
-import type { Logger } from 'pino'
+import type { Records, StoreContext } from '../contract.ts'
 import {
   type ChangeGroup,
   type Commit,
   type Content,
   EMPTY_COMMIT,
-  type Footprint,
   type Index,
-  lengthOf,
-  type Mark,
-  type Outcome,
+  type IndexRows,
+  type Offset,
   type Partition,
   type Range,
   type Store,
   type StoredRecord,
   type Usage,
   unavailable,
-} from '../contract.js'
-import { GroupCommit, type Pace } from '../group-commit.js'
-import { Compaction } from './compaction.js'
-import { Directory } from './directory.js'
-import { Journal } from './journal.js'
-import { Memory } from './memory.js'
-import { Operations, replayOperations } from './operations.js'
+} from '../contract.ts'
+import { GroupCommit } from '../group-commit.ts'
+import { Compaction } from './compaction.ts'
+import { Directory } from './directory.ts'
+import { Journal } from './journal.ts'
+import { Memory } from './memory.ts'
+import { Operations, replayOperations } from './operations.ts'
 
-export interface EmbeddedOptions {
+export interface EmbeddedOptions extends StoreContext {
   readonly directory: string
   readonly budgetBytes: number
-  readonly footprintOf: (id: string, content: Content) => Footprint
-  readonly log: Logger
+  readonly indexRowsOf: (id: string, content: Content) => IndexRows
 }
 
-/** One at a time, so that a crash can tear only the journal's last frame. */
-const PACE: Pace = { eagerItems: 32, groupsInFlight: 1 }
 const CROWDED_SHARE = 0.95
 /** Records that exist may grow past the budget, since open work has to end before it can go. */
 const OVERDRAFT_SHARE = 1.1
 
 /** One partition in memory, and a journal that has each commit before it is acknowledged. */
 export class EmbeddedStore implements Store, Partition {
+  readonly #options: EmbeddedOptions
   readonly #directory: Directory
   readonly #memory: Memory
   readonly #journal: Journal
   readonly #compaction: Compaction
-  readonly #groups = new GroupCommit<Commit>(PACE, (commits) => this.#write(commits))
+  readonly #groups: GroupCommit
   #isClosed = false
 
-  constructor(private readonly options: EmbeddedOptions) {
+  constructor(options: EmbeddedOptions) {
+    this.#options = options
     this.#directory = new Directory(options.directory)
     this.#memory = new Memory(options.budgetBytes)
     this.#journal = new Journal(this.#directory, options.log)
-    this.#compaction = new Compaction(this.#journal, this.#memory, () => this.#groups.add(EMPTY_COMMIT, 0), options.log)
+    // One at a time, so that a crash can tear only the journal's last frame.
+    this.#groups = new GroupCommit({
+      eagerCommits: 32,
+      groupsInFlight: 1,
+      write: (commits) => this.#write(commits).then(() => []),
+      timeGroup: options.timeGroup,
+    })
+    this.#compaction = new Compaction(
+      this.#journal,
+      this.#memory,
+      async () => void (await this.#groups.add(EMPTY_COMMIT)),
+      options.log,
+    )
   }
 
   async open(): Promise<Partition[]> {
@@ -57,7 +66,7 @@ export class EmbeddedStore implements Store, Partition {
       if (this.#isClosed) throw unavailable('it is closed')
       replayOperations(payload, this.#memory)
     })
-    await this.#memory.buildIndexes(this.options.footprintOf)
+    await this.#memory.buildIndexes(this.#options.indexRowsOf)
     return [this]
   }
 
@@ -71,34 +80,28 @@ export class EmbeddedStore implements Store, Partition {
   }
 
   isCrowded(): boolean {
-    return this.#memory.bytes >= this.options.budgetBytes * CROWDED_SHARE
+    return this.#memory.bytes >= this.#options.budgetBytes * CROWDED_SHARE
   }
 
   usage(): Usage {
-    return { usedBytes: this.#memory.bytes, limitBytes: this.options.budgetBytes }
-  }
-
-  guess(id: string): StoredRecord | undefined {
-    return this.#memory.guess(id)
+    return { usedBytes: this.#memory.bytes, limitBytes: this.#options.budgetBytes }
   }
 
   async read(ids: readonly string[]): Promise<(StoredRecord | undefined)[]> {
-    return ids.map((id) => this.guess(id))
+    return ids.map((id) => this.#memory.guess(id))
   }
 
-  commit(commit: Commit): Outcome {
+  async commit(commit: Commit): Promise<Records | undefined> {
     this.#admit(commit)
-    const stale = commit.steps.filter(({ id, seen }) => this.guess(id)?.version !== seen?.version)
-    if (stale.length > 0) return { current: new Map(stale.map(({ id }) => [id, this.guess(id)])) }
-    let length = 0
-    for (const { id, seen, content, gained, lost } of commit.steps) {
+    const stale = commit.writes.filter(({ id, seen }) => this.#memory.guess(id)?.version !== seen?.version)
+    if (stale.length > 0) return new Map(stale.map(({ id }) => [id, this.#memory.guess(id)]))
+    for (const { id, seen, content, added, removed } of commit.writes) {
       if (content === undefined) continue
-      this.#memory.replace(id, seen, content)
-      this.#memory.indexes.remove(lost)
-      this.#memory.indexes.add(gained)
-      if (content) length += lengthOf(content)
+      this.#memory.replace(id, seen, content, commit.version)
+      this.#memory.indexes.remove(removed)
+      this.#memory.indexes.add(added)
     }
-    return { durable: this.#groups.add(commit, length) }
+    return this.#groups.add(commit)
   }
 
   async scan(ranges: readonly Range[]): Promise<string[][]> {
@@ -114,12 +117,12 @@ export class EmbeddedStore implements Store, Partition {
     return new Map(names?.filter((name) => all.has(name)).map((name) => [name, all.get(name) ?? 0]) ?? all)
   }
 
-  async lastChange(): Promise<Mark> {
+  async lastChange(): Promise<Offset> {
     return this.#memory.changes.last
   }
 
-  async changesAfter(mark: Mark, maxGroups: number): Promise<ChangeGroup[]> {
-    return this.#memory.changes.after(mark, maxGroups)
+  async changesAfter(offset: Offset, maxGroups: number): Promise<ChangeGroup[]> {
+    return this.#memory.changes.after(offset, maxGroups)
   }
 
   async forgetChanges(before: number): Promise<void> {
@@ -130,7 +133,7 @@ export class EmbeddedStore implements Store, Partition {
     if (this.#isClosed) throw unavailable('it is closed')
     if (this.#journal.failure) throw unavailable(`the journal cannot be written (${this.#journal.failure})`)
     if (this.#groups.isStalled) throw unavailable('the disk does not answer')
-    const share = this.#memory.bytes / this.options.budgetBytes
+    const share = this.#memory.bytes / this.#options.budgetBytes
     if (share < 1 || evenWhenFull) return
     if (!continuesWork || share >= OVERDRAFT_SHARE) throw unavailable('open work has filled MEMORY_BUDGET')
   }
@@ -139,7 +142,7 @@ export class EmbeddedStore implements Store, Partition {
     const operations = new Operations()
     const changes: string[] = []
     for (const commit of commits) {
-      for (const { id, seen, content } of commit.steps) {
+      for (const { id, seen, content } of commit.writes) {
         if (content) operations.put(id, content, seen)
         else if (content === null) operations.delete(id)
       }

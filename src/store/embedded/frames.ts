@@ -2,8 +2,8 @@
 // those three, and the payload.
 import { open } from 'node:fs/promises'
 import { crc32 } from 'node:zlib'
-import { SetupError } from '../../refusal.js'
-import { FORMAT_VERSION } from '../contract.js'
+import { SetupError } from '../../support/errors.ts'
+import { FORMAT_VERSION } from '../contract.ts'
 
 export const FILE_HEADER = Buffer.from(`toolhook journal, format ${FORMAT_VERSION}\n`)
 

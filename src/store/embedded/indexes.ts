@@ -1,6 +1,5 @@
-import type { Entry, Footprint, Index, Range, Tally } from '../contract.js'
-import { tableIn } from '../table-in.js'
-import { SortedSet } from './sorted-set.js'
+import type { Entry, Index, IndexRows, Range, Tally } from '../contract.ts'
+import { SortedSet } from './sorted-set.ts'
 
 /** Most sets have one member, such as the calls with one id, and then the member stands for the set. */
 type Members = string | SortedSet
@@ -13,13 +12,13 @@ export class Indexes {
   readonly #sets = new Map<string, Map<string, Members>>()
   readonly #tallies = new Map<string, Map<string, number>>()
 
-  add({ entries, tallies }: Footprint): void {
+  add({ entries, tallies }: IndexRows): void {
     for (const entry of entries) this.#addEntry(entry)
     for (const tally of tallies) this.#count(tally, 1)
     this.entryCount += entries.length
   }
 
-  remove({ entries, tallies }: Footprint): void {
+  remove({ entries, tallies }: IndexRows): void {
     for (const entry of entries) this.#removeEntry(entry)
     for (const tally of tallies) this.#count(tally, -1)
     this.entryCount -= entries.length
@@ -34,7 +33,7 @@ export class Indexes {
   }
 
   tallies(group: string): ReadonlyMap<string, number> {
-    return tableIn(this.#tallies, group)
+    return this.#tallies.getOrInsertComputed(group, () => new Map())
   }
 
   #set({ name, value }: Index): SortedSet | undefined {
@@ -43,7 +42,7 @@ export class Indexes {
   }
 
   #addEntry({ name, value, member }: Entry): void {
-    const sets = tableIn(this.#sets, name)
+    const sets = this.#sets.getOrInsertComputed(name, () => new Map())
     const members = sets.get(value)
     if (members === undefined) return void sets.set(value, member)
     const set = asSet(members)
@@ -52,14 +51,14 @@ export class Indexes {
   }
 
   #removeEntry({ name, value, member }: Entry): void {
-    const sets = tableIn(this.#sets, name)
+    const sets = this.#sets.getOrInsertComputed(name, () => new Map())
     const set = this.#set({ name, value })
     set?.delete(member)
     if (set?.size === 0) sets.delete(value)
   }
 
   #count({ group, name }: Tally, step: number): void {
-    const tallies = tableIn(this.#tallies, group)
+    const tallies = this.#tallies.getOrInsertComputed(group, () => new Map())
     const count = (tallies.get(name) ?? 0) + step
     if (count === 0) tallies.delete(name)
     else tallies.set(name, count)

@@ -1,14 +1,16 @@
 import type { FileHandle } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Logger } from 'pino'
-import { messageOf } from '../../refusal.js'
-import { type Directory, type JournalFile, unusable, writeAt } from './directory.js'
-import { encodeFrame, FILE_HEADER, readFrames } from './frames.js'
+import { messageOf } from '../../support/errors.ts'
+import { type Directory, type JournalFile, unusable, writeAt } from './directory.ts'
+import { encodeFrame, FILE_HEADER, readFrames } from './frames.ts'
 
 const RETRY_MS = 250
 
 /** The files behind the embedded store: a snapshot, and the logs of all that has happened since. */
 export class Journal {
+  readonly #directory: Directory
+  readonly #log: Logger
   /** Why writes are failing, while they are. */
   failure: string | undefined
   #generation = 1
@@ -17,10 +19,10 @@ export class Journal {
   #olderBytes = 0
   #isClosing = false
 
-  constructor(
-    private readonly directory: Directory,
-    private readonly log: Logger,
-  ) {}
+  constructor(directory: Directory, log: Logger) {
+    this.#directory = directory
+    this.#log = log
+  }
 
   get bytes(): number {
     return this.#olderBytes + this.#offset
@@ -28,11 +30,11 @@ export class Journal {
 
   async open(visit: (payload: Buffer) => void): Promise<void> {
     try {
-      const files = await this.directory.currentFiles()
+      const files = await this.#directory.currentFiles()
       for (const [n, file] of files.entries()) await this.#replay(file, files.slice(n + 1), visit)
-      if (files.length === 0) this.#offset = await this.directory.create({ generation: 1, type: 'log' }, [])
+      if (files.length === 0) this.#offset = await this.#directory.create({ generation: 1, type: 'log' }, [])
       await this.#resume()
-      await this.directory.removeBefore(files[0]?.generation ?? 1)
+      await this.#directory.removeBefore(files[0]?.generation ?? 1)
     } catch (error) {
       throw unusable(error)
     }
@@ -50,9 +52,9 @@ export class Journal {
   async rotate(): Promise<number> {
     const generation = this.#generation + 1
     await this.#insist(async () => {
-      await this.directory.create({ generation, type: 'log' }, [])
+      await this.#directory.create({ generation, type: 'log' }, [])
       const previous = this.#file
-      this.#file = await this.directory.openLog(generation)
+      this.#file = await this.#directory.openLog(generation)
       await previous?.close()
     })
     this.#generation = generation
@@ -63,8 +65,8 @@ export class Journal {
 
   /** Replaces all that precedes log `generation` by a snapshot. Appends go on meanwhile. */
   async replaceHistory(generation: number, frames: AsyncIterable<Buffer>): Promise<void> {
-    this.#olderBytes = await this.directory.create({ generation, type: 'snapshot' }, frames)
-    await this.directory.removeBefore(generation)
+    this.#olderBytes = await this.#directory.create({ generation, type: 'snapshot' }, frames)
+    await this.#directory.removeBefore(generation)
   }
 
   stopRetrying(): void {
@@ -78,19 +80,19 @@ export class Journal {
   }
 
   async #replay(file: JournalFile, later: readonly JournalFile[], visit: (payload: Buffer) => void): Promise<void> {
-    const { soundBytes, rest } = await readFrames(this.directory.pathOf(file), visit)
+    const { soundBytes, rest } = await readFrames(this.#directory.pathOf(file), visit)
     const isTorn = rest === 'one frame' && later.length === 0
-    if (rest !== 'nothing' && !isTorn) throw this.directory.damageAt(soundBytes, file, later)
+    if (rest !== 'nothing' && !isTorn) throw this.#directory.damageAt(soundBytes, file, later)
     this.#olderBytes += this.#offset
     this.#offset = soundBytes
     this.#generation = file.generation
   }
 
   async #resume(): Promise<void> {
-    this.#file = await this.directory.openLog(this.#generation)
+    this.#file = await this.#directory.openLog(this.#generation)
     const tornBytes = (await this.#file.stat()).size - this.#offset
     if (tornBytes > 0) {
-      this.log.warn({ bytes: tornBytes }, 'dropped an unfinished write at the end of the journal')
+      this.#log.warn({ bytes: tornBytes }, 'dropped an unfinished write at the end of the journal')
       await this.#file.truncate(this.#offset)
     }
     // What a killed process wrote last is served from now on, so it must be on the disk and not just in its cache.
@@ -103,11 +105,11 @@ export class Journal {
       try {
         if (this.failure && this.#isClosing) throw new Error(this.failure)
         await write()
-        if (this.failure) this.log.info('the journal can be written again')
+        if (this.failure) this.#log.info('the journal can be written again')
         this.failure = undefined
         return
       } catch (error) {
-        if (!this.failure) this.log.error({ reason: messageOf(error) }, 'the journal cannot be written')
+        if (!this.failure) this.#log.error({ reason: messageOf(error) }, 'the journal cannot be written')
         this.failure = (error as NodeJS.ErrnoException).code ?? messageOf(error)
         if (this.#isClosing) throw error
         await sleep(RETRY_MS)

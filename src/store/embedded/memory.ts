@@ -1,9 +1,8 @@
 import { setImmediate as yieldToRequests } from 'node:timers/promises'
-import type { Content, Footprint, StoredRecord } from '../contract.js'
-import { tableIn } from '../table-in.js'
-import { ChangeLog, type PackedGroup } from './change-log.js'
-import { Indexes } from './indexes.js'
-import { Operations, type ReplayTarget } from './operations.js'
+import type { Content, IndexRows, StoredRecord } from '../contract.ts'
+import { ChangeLog, type PackedGroup } from './change-log.ts'
+import { Indexes } from './indexes.ts'
+import { Operations, type ReplayTarget } from './operations.ts'
 
 // What V8 needs beside the text, as measured on a heap of finished calls.
 const RECORD_OVERHEAD_BYTES = 300
@@ -55,25 +54,25 @@ export class Memory implements ReplayTarget {
     return this.#recordsLike(id).get(id)
   }
 
-  replace(id: string, before: Content | undefined, content: Content | null): void {
+  replace(id: string, before: Content | undefined, content: Content | null, version: number): void {
     this.recordBytes += bytesOf(content) - bytesOf(before)
     const records = this.#recordsLike(id)
-    if (content) records.set(id, { version: ++this.#version, head: content.head, parts: content.parts })
+    if (content) records.set(id, { version, head: content.head, parts: content.parts })
     else records.delete(id)
   }
 
   restore(id: string, content: Content | null): void {
-    this.replace(id, this.guess(id), content)
+    this.replace(id, this.guess(id), content, ++this.#version)
   }
 
   restoreChanges(group: PackedGroup): void {
     this.changes.append(group)
   }
 
-  async buildIndexes(footprintOf: (id: string, content: Content) => Footprint): Promise<void> {
+  async buildIndexes(indexRowsOf: (id: string, content: Content) => IndexRows): Promise<void> {
     let count = 0
     for (const [id, record] of this.#everyRecord()) {
-      this.indexes.add(footprintOf(id, record))
+      this.indexes.add(indexRowsOf(id, record))
       if (++count % INDEXED_BETWEEN_YIELDS === 0) await yieldToRequests()
     }
   }
@@ -97,6 +96,6 @@ export class Memory implements ReplayTarget {
   }
 
   #recordsLike(id: string): Map<string, StoredRecord> {
-    return tableIn(this.#recordsByKind, id.charAt(0))
+    return this.#recordsByKind.getOrInsertComputed(id.charAt(0), () => new Map())
   }
 }

@@ -1,6 +1,6 @@
 // What a frame of the journal holds: operations, as fields that each end in NUL.
-import type { Content } from '../contract.js'
-import type { PackedGroup } from './change-log.js'
+import type { Content } from '../contract.ts'
+import type { PackedGroup } from './change-log.ts'
 
 const PUT = 'P'
 const DELETE = 'D'

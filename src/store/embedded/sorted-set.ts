@@ -1,4 +1,4 @@
-import type { Range } from '../contract.js'
+import type { Range } from '../contract.ts'
 
 const MAX_RUN = 128
 /** Below this, a run is copied as it grows: an array that grows in place reserves far more than it needs. */

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis'
-import type { Usage } from '../contract.js'
+import type { Usage } from '../contract.ts'
 
 /** What INFO tells of one primary. Unlike CONFIG, managed services allow it. */
 export interface Inspection extends Usage {
@@ -21,7 +21,7 @@ export async function inspect(client: Redis): Promise<Inspection> {
 }
 
 /** The volatile-* policies evict only keys that expire, and none of ours does. */
-export function evictionObjection({ evictionPolicy }: Inspection): string | undefined {
+export function evictionRisk({ evictionPolicy }: Inspection): string | undefined {
   if (!evictionPolicy.startsWith('allkeys')) return undefined
   return `maxmemory-policy is ${evictionPolicy}, so Redis could evict what was acknowledged; set it to noeviction`
 }

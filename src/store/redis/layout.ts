@@ -1,10 +1,10 @@
-import type { Index } from '../contract.js'
+import type { Index } from '../contract.ts'
 
 export const TALLIES = 'tallies'
 
 /** The keys of one partition. They share a hash tag, so on a cluster they share a slot. */
 export class Layout {
-  /** A hash: the format, the number of partitions, and the mark of the last change. */
+  /** A hash: the format, the number of partitions, and the offset of the last change. */
   readonly meta: string
   /** A hash: `<id>` holds `<version> <number of parts> <head>`, and `<id>/<n>` holds part n unless it is empty. */
   readonly records: string

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Redis } from 'ioredis'
-import { messageOf, Refusal } from '../../refusal.js'
-import { unavailable } from '../contract.js'
-import type { Script } from './scripts.js'
+import { ApiError, messageOf } from '../../support/errors.ts'
+import { unavailable } from '../contract.ts'
+import type { Script } from './scripts.ts'
 
 const RECONNECT_MS = 200
 /** How long a command waits for a connection that has only just dropped, as after a resharding or an idle timeout. */
 const PATIENCE_MS = 400
 
 /** Redis refuses these at the right node, so a new connection would not help. */
-const REFUSALS = /^(OOM|NOPERM|MISCONF|NOREPLICAS|BUSY|LOADING|TRYAGAIN|ASK|LAYOUT|ERR|WRONGTYPE)\b/
+const ERRORS_OF_THE_RIGHT_NODE = /^(OOM|NOPERM|MISCONF|NOREPLICAS|BUSY|LOADING|TRYAGAIN|ASK|LAYOUT|ERR|WRONGTYPE)\b/
 
 export function runScript(client: Redis, script: Script, keys: string[], args: string[]): Promise<unknown> {
   const keysAndArgs = keys.concat(args)
@@ -19,8 +19,10 @@ export function runScript(client: Redis, script: Script, keys: string[], args: s
   })
 }
 
-/** One connection to a primary, which is replaced whenever it is in doubt. */
+/** One connection to a primary, which is replaced whenever it is in recheck. */
 export class Link {
+  readonly #connect: () => Promise<Redis>
+  readonly #onFailure: (reason: string) => void
   #client: Redis | undefined
   #connecting: Promise<unknown>
   #failure = 'not connected yet'
@@ -28,10 +30,9 @@ export class Link {
   #nextAttemptAt = 0
   #onConnect: ((client: Redis) => void) | undefined
 
-  constructor(
-    private readonly connect: () => Promise<Redis>,
-    private readonly onFailure: (reason: string) => void,
-  ) {
+  constructor(connect: () => Promise<Redis>, onFailure: (reason: string) => void) {
+    this.#connect = connect
+    this.#onFailure = onFailure
     this.#connecting = this.#reconnect()
   }
 
@@ -43,9 +44,9 @@ export class Link {
     try {
       return await command(client)
     } catch (error) {
-      if (error instanceof Refusal) throw error
+      if (error instanceof ApiError) throw error
       const reason = messageOf(error)
-      if (REFUSALS.test(reason)) this.onFailure(reason)
+      if (ERRORS_OF_THE_RIGHT_NODE.test(reason)) this.#onFailure(reason)
       else this.#drop(client, reason)
       throw unavailable(reason)
     }
@@ -75,7 +76,7 @@ export class Link {
 
   #fail(reason: string): void {
     this.#failure = reason
-    if (!this.#isClosed) this.onFailure(reason)
+    if (!this.#isClosed) this.#onFailure(reason)
   }
 
   #reconnect(): Promise<unknown> {
@@ -88,7 +89,7 @@ export class Link {
       await sleep(Math.max(this.#nextAttemptAt - performance.now(), 0))
       this.#nextAttemptAt = performance.now() + RECONNECT_MS
       try {
-        const client = await this.connect()
+        const client = await this.#connect()
         if (this.#isClosed) return client.disconnect()
         client.once('end', () => this.#drop(client, 'Redis closed the connection'))
         this.#client = client

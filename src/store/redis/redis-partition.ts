@@ -1,93 +1,82 @@
 import type { Redis } from 'ioredis'
-import type { LRUCache } from 'lru-cache'
+import type { Records, StoreContext } from '../contract.ts'
 import {
   type ChangeGroup,
   type Commit,
   EMPTY_COMMIT,
   type Index,
   isBefore,
-  lengthOf,
-  type Mark,
-  type Outcome,
+  type Offset,
   type Partition,
   type Range,
   type StoredRecord,
   unavailable,
-} from '../contract.js'
-import { GroupCommit, type Pace } from '../group-commit.js'
-import { Batch, decodeRecord, type Versioned } from './batch.js'
-import type { Layout } from './layout.js'
-import { type Link, runScript } from './link.js'
-import { Scanner } from './scanner.js'
-import { COMMIT, COMMIT_EVEN_WHEN_FULL, READ, type Script, SIZES } from './scripts.js'
+} from '../contract.ts'
+import { GroupCommit } from '../group-commit.ts'
+import { CommitArguments, decodeRecord } from './commit-arguments.ts'
+import type { Layout } from './layout.ts'
+import { type Link, runScript } from './link.ts'
+import { Scanner } from './scanner.ts'
+import { COMMIT, COMMIT_EVEN_WHEN_FULL, READ, type Script, SIZES } from './scripts.ts'
 
 /** What the partitions of one store share. */
 export interface Shared {
-  readonly recent: LRUCache<string, StoredRecord>
   readonly minReplicas: number
   /** The format and the number of partitions, which each commit checks. */
   readonly layoutName: string
-  nextVersion(): number
+  readonly timeGroup: StoreContext['timeGroup']
   /** Why nothing new may be entrusted to this Redis, if that is so. */
-  objection(): string | undefined
+  risk(): string | undefined
 }
 
-interface Pending extends Versioned {
-  /** Set if it is refused. */
-  current: Map<string, StoredRecord | undefined> | undefined
-}
-
-type Refused = [commit: number, stale: [id: string, record: string[]][]]
-type CommitReply = [time: string, count: string, refusals: Refused[]]
+type FailedCommit = [commit: number, actual: [id: string, record: string[]][]]
+type CommitReply = [time: string, count: string, failed: FailedCommit[]]
 
 /** Groups follow each other down one connection, so Redis works on one while this process prepares the next. */
-const PACE: Pace = { eagerItems: 16, groupsInFlight: 2 }
+const GROUP_LIMITS = { eagerCommits: 16, groupsInFlight: 2 }
 /** WAIT blocks the connection, so a second group would only queue behind it. */
-const REPLICATED_PACE: Pace = { eagerItems: 32, groupsInFlight: 1 }
+const REPLICATED_GROUP_LIMITS = { eagerCommits: 32, groupsInFlight: 1 }
 const REPLICATION_TIMEOUT_MS = 1500
 
-const markOf = (time: unknown, count: unknown): Mark => ({ time: Number(time), count: Number(count) })
+const offsetOf = (time: unknown, count: unknown): Offset => ({ time: Number(time), count: Number(count) })
 
 export class RedisPartition implements Partition {
-  readonly #ordinary: GroupCommit<Pending>
-  readonly #evenWhenFull: GroupCommit<Pending>
+  readonly #layout: Layout
+  /** Reads have a connection of their own, because WAIT holds up the one that wrote. */
+  readonly #reader: Link
+  readonly #writer: Link
+  readonly #shared: Shared
+  readonly #ordinary: GroupCommit
+  readonly #evenWhenFull: GroupCommit
   /** Where there are replicas, changes are read from the very primary whose writes they confirm. */
   readonly #changeLink: Link
   readonly #scanner: Scanner
-  #replicated: Mark = { time: 0, count: 0 }
+  #replicated: Offset = { time: 0, count: 0 }
 
-  constructor(
-    private readonly layout: Layout,
-    /** Reads have a connection of their own, because WAIT holds up the one that wrote. */
-    private readonly reader: Link,
-    private readonly writer: Link,
-    private readonly shared: Shared,
-  ) {
-    const pace = shared.minReplicas > 0 ? REPLICATED_PACE : PACE
-    this.#ordinary = new GroupCommit(pace, (group) => this.#write(COMMIT, group))
-    this.#evenWhenFull = new GroupCommit(pace, (group) => this.#write(COMMIT_EVEN_WHEN_FULL, group))
+  constructor(layout: Layout, reader: Link, writer: Link, shared: Shared) {
+    this.#layout = layout
+    this.#reader = reader
+    this.#writer = writer
+    this.#shared = shared
+    const limits = shared.minReplicas > 0 ? REPLICATED_GROUP_LIMITS : GROUP_LIMITS
+    const groupsFor = (script: Script): GroupCommit =>
+      new GroupCommit({ ...limits, timeGroup: shared.timeGroup, write: (commits) => this.#write(script, commits) })
+    this.#ordinary = groupsFor(COMMIT)
+    this.#evenWhenFull = groupsFor(COMMIT_EVEN_WHEN_FULL)
     this.#scanner = new Scanner(layout, reader)
     this.#changeLink = shared.minReplicas > 0 ? writer : reader
   }
 
-  guess(id: string): StoredRecord | undefined {
-    return this.shared.recent.get(id)
-  }
-
   async read(ids: readonly string[], maxBytes: number): Promise<(StoredRecord | undefined)[]> {
     const limit = String(Math.min(maxBytes, Number.MAX_SAFE_INTEGER))
-    const records = await this.#ask<string[][]>(READ, [this.layout.records], [limit, ...ids])
-    return records.map((record, n) => this.#remember(ids[n] as string, decodeRecord(record)))
+    const records = await this.#ask<string[][]>(READ, [this.#layout.records], [limit, ...ids])
+    return records.map(decodeRecord)
   }
 
-  commit(commit: Commit): Promise<Outcome> {
-    const objection = commit.evenWhenFull ? undefined : this.shared.objection()
-    if (objection) return Promise.reject(unavailable(objection))
-    const pending: Pending = { commit, version: this.shared.nextVersion(), current: undefined }
-    let length = 0
-    for (const { content } of commit.steps) if (content) length += lengthOf(content)
-    const durable = (commit.evenWhenFull ? this.#evenWhenFull : this.#ordinary).add(pending, length)
-    return durable.then(() => (pending.current ? { current: pending.current } : { durable }))
+  commit(commit: Commit): Promise<Records | undefined> {
+    const risk = commit.evenWhenFull ? undefined : this.#shared.risk()
+    if (risk) return Promise.reject(unavailable(risk))
+    return (commit.evenWhenFull ? this.#evenWhenFull : this.#ordinary).add(commit)
   }
 
   scan(ranges: readonly Range[]): Promise<string[][]> {
@@ -95,13 +84,13 @@ export class RedisPartition implements Partition {
   }
 
   sizes(indexes: readonly Index[]): Promise<number[]> {
-    const keys = indexes.map((index) => this.layout.index(index))
+    const keys = indexes.map((index) => this.#layout.index(index))
     return this.#ask(SIZES, keys, [])
   }
 
   tallies(group: string, names?: readonly string[]): Promise<Map<string, number>> {
-    const key = this.layout.tallies(group)
-    return this.reader.use(async (client) => {
+    const key = this.#layout.tallies(group)
+    return this.#reader.use(async (client) => {
       const counts = names
         ? (await client.hmget(key, ...names)).map((count, n) => [names[n] as string, count] as const)
         : Object.entries(await client.hgetall(key))
@@ -109,61 +98,52 @@ export class RedisPartition implements Partition {
     })
   }
 
-  async lastChange(): Promise<Mark> {
-    const [time, count] = await this.#changeLink.use((client) => client.hmget(this.layout.meta, 'time', 'count'))
-    const latest = markOf(time, count)
-    if (this.shared.minReplicas === 0) return latest
+  async lastChange(): Promise<Offset> {
+    const [time, count] = await this.#changeLink.use((client) => client.hmget(this.#layout.meta, 'time', 'count'))
+    const latest = offsetOf(time, count)
+    if (this.#shared.minReplicas === 0) return latest
     // A failover could still undo what another writer has only just done, so this waits for the replicas too.
     if (isBefore(this.#replicated, latest) || isBefore(latest, this.#replicated)) await this.commit(EMPTY_COMMIT)
     return this.#replicated
   }
 
-  async changesAfter({ time, count }: Mark, maxGroups: number): Promise<ChangeGroup[]> {
+  async changesAfter({ time, count }: Offset, maxGroups: number): Promise<ChangeGroup[]> {
     const entries = await this.#changeLink.use((client) =>
-      client.xrange(this.layout.changes, `(${time}-${count}`, '+', 'COUNT', maxGroups),
+      client.xrange(this.#layout.changes, `(${time}-${count}`, '+', 'COUNT', maxGroups),
     )
     return entries.map(([id, [, text = '']]) => {
       const [time, count] = id.split('-')
-      return { ...markOf(time, count), changes: text.split(' ') }
+      return { ...offsetOf(time, count), changes: text.split(' ') }
     })
   }
 
   async forgetChanges(before: number): Promise<void> {
-    await this.reader.use((client) => client.xtrim(this.layout.changes, 'MINID', before))
+    await this.#reader.use((client) => client.xtrim(this.#layout.changes, 'MINID', before))
   }
 
   #ask<Reply>(script: Script, keys: string[], args: string[]): Promise<Reply> {
-    return this.reader.use((client) => runScript(client, script, keys, args) as Promise<Reply>)
+    return this.#reader.use((client) => runScript(client, script, keys, args) as Promise<Reply>)
   }
 
-  #remember(id: string, record: StoredRecord | undefined): StoredRecord | undefined {
-    this.shared.recent.set(id, record)
-    return record
-  }
-
-  async #write(script: Script, group: readonly Pending[]): Promise<void> {
-    const batch = new Batch(this.layout)
-    for (const pending of group) batch.add(pending)
-    const args = [this.shared.layoutName, String(Date.now()), JSON.stringify(batch.tables)].concat(batch.values)
-    const refusals = await this.writer.use(async (client) => {
-      const [time, count, refusals] = (await runScript(client, script, batch.keys, args)) as CommitReply
-      if (this.shared.minReplicas > 0) await this.#awaitReplicas(client)
-      this.#replicated = markOf(time, count)
-      return refusals
+  async #write(script: Script, commits: readonly Commit[]): Promise<(Records | undefined)[]> {
+    const group = new CommitArguments(this.#layout)
+    for (const commit of commits) group.add(commit)
+    const args = [this.#shared.layoutName, String(Date.now()), JSON.stringify(group.tables)].concat(group.values)
+    const failed = await this.#writer.use(async (client) => {
+      const [time, count, failed] = (await runScript(client, script, group.keys, args)) as CommitReply
+      if (this.#shared.minReplicas > 0) await this.#awaitReplicas(client)
+      this.#replicated = offsetOf(time, count)
+      return failed
     })
-    for (const [number, stale] of refusals) {
-      const pending = group[number] as Pending
-      pending.current = new Map(stale.map(([id, record]) => [id, this.#remember(id, decodeRecord(record))]))
-    }
-    for (const { commit, version, current } of group)
-      for (const { id, content, isSettled } of current ? [] : commit.steps)
-        if (content !== undefined)
-          this.#remember(id, content && !isSettled ? { version, head: content.head, parts: content.parts } : undefined)
+    const outcomes: Records[] = []
+    for (const [number, actual] of failed)
+      outcomes[number] = new Map(actual.map(([id, record]) => [id, decodeRecord(record)]))
+    return outcomes
   }
 
   /** A shortfall drops the connection, as this may be a primary that has been replaced without knowing it. */
   async #awaitReplicas(client: Redis): Promise<void> {
-    const { minReplicas } = this.shared
+    const { minReplicas } = this.#shared
     const confirmed = await client.wait(minReplicas, REPLICATION_TIMEOUT_MS)
     if (confirmed < minReplicas)
       throw new Error(`${confirmed} replicas confirmed the write, and REDIS_MIN_REPLICAS is ${minReplicas}`)

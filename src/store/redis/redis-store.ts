@@ -1,61 +1,52 @@
-import { randomInt } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { LRUCache } from 'lru-cache'
-import type { Logger } from 'pino'
-import { messageOf, SetupError } from '../../refusal.js'
-import { ThrottledLog } from '../../throttled-log.js'
-import { FORMAT_VERSION, lengthOf, type Partition, type Store, type Usage, unavailable } from '../contract.js'
-import { SHARD_COUNT } from '../ids.js'
-import { evictionObjection, type Inspection, inspect } from './inspection.js'
-import { Layout } from './layout.js'
-import { Link } from './link.js'
-import { RedisPartition, type Shared } from './redis-partition.js'
-import { Dialer, type Topology } from './topology.js'
+import { messageOf, SetupError } from '../../support/errors.ts'
+import { ThrottledLog } from '../../support/throttled-log.ts'
+import type { StoreContext } from '../contract.ts'
+import { FORMAT_VERSION, type Partition, type Store, type Usage, unavailable } from '../contract.ts'
+import { SHARD_COUNT } from '../ids.ts'
+import { evictionRisk, type Inspection, inspect } from './inspection.ts'
+import { Layout } from './layout.ts'
+import { Link } from './link.ts'
+import { RedisPartition, type Shared } from './redis-partition.ts'
+import { Dialer, type Topology } from './topology.ts'
 
-export interface RedisStoreOptions {
+export interface RedisStoreOptions extends StoreContext {
   readonly topology: Topology
   readonly prefix: string
   readonly minReplicas: number
-  readonly log: Logger
 }
 
 const RETRY_OPEN_MS = 100
 const INSPECT_EVERY_MS = 1000
-const RECENT_RECORDS_BYTES = 32 * 2 ** 20
-const RECORD_OVERHEAD_BYTES = 300
 
 export class RedisStore implements Store {
+  readonly #options: RedisStoreOptions
   readonly #dialer: Dialer
   readonly #complaints: ThrottledLog
   readonly #links: Link[] = []
   readonly #readers: Link[] = []
   /** The latest that is known of each partition's primary. */
   readonly #inspections: Inspection[] = []
-  #objection: string | undefined
+  #risk: string | undefined
   #inspector: NodeJS.Timeout | undefined
   #isClosed = false
 
-  constructor(private readonly options: RedisStoreOptions) {
+  constructor(options: RedisStoreOptions) {
+    this.#options = options
     this.#dialer = new Dialer(options.topology)
     this.#complaints = new ThrottledLog(options.log, 'error')
   }
 
   async open(): Promise<Partition[]> {
-    const { prefix, minReplicas, topology } = this.options
+    const { prefix, minReplicas, topology } = this.#options
     const first = new Layout(prefix, 0)
     const firstReader = this.#link(first)
     const count = await this.#untilItWorks(() => this.#partitionCount(firstReader, first))
-    // Each process counts from a random start, so that no two writers give a record the same version.
-    let version = randomInt(2 ** 47)
     const shared: Shared = {
-      recent: new LRUCache({
-        maxSize: RECENT_RECORDS_BYTES,
-        sizeCalculation: (record) => lengthOf(record) + RECORD_OVERHEAD_BYTES,
-      }),
       minReplicas,
       layoutName: `format ${FORMAT_VERSION}, partitions ${count}`,
-      nextVersion: () => ++version,
-      objection: () => this.#objection,
+      timeGroup: this.#options.timeGroup,
+      risk: () => this.#risk,
     }
     const partitions = Array.from({ length: count }, (_, n) => {
       const layout = new Layout(prefix, n)
@@ -68,7 +59,7 @@ export class RedisStore implements Store {
     await this.#untilItWorks(() => this.#inspectAll())
     this.#warnOfRisks()
     this.#inspector = setInterval(() => this.#inspectAll().catch(() => {}), INSPECT_EVERY_MS).unref()
-    this.options.log.info({ topology: topology.kind, partitions: count, minReplicas }, 'connected to Redis')
+    this.#options.log.info({ topology: topology.kind, partitions: count, minReplicas }, 'connected to Redis')
     return partitions
   }
 
@@ -113,7 +104,7 @@ export class RedisStore implements Store {
 
   /** Keys that were written on one node keep their single partition when they are moved to a cluster. */
   async #partitionCount(reader: Link, layout: Layout): Promise<number> {
-    const isCluster = this.options.topology.kind === 'cluster'
+    const isCluster = this.#options.topology.kind === 'cluster'
     if (!isCluster && (await this.#inspect(reader))?.isCluster)
       throw new SetupError('REDIS_URL names a node of a cluster: set REDIS_TOPOLOGY=cluster')
     const stored = await reader.use((client) => client.hget(layout.meta, 'layout'))
@@ -140,14 +131,14 @@ export class RedisStore implements Store {
       this.#readers.map(async (reader, n) => {
         const inspection = await this.#inspect(reader)
         if (inspection) this.#inspections[n] = inspection
-        this.#objection = this.#inspections.map(evictionObjection).find(Boolean)
+        this.#risk = this.#inspections.map(evictionRisk).find(Boolean)
       }),
     )
-    if (this.#objection) this.#complaints.write(`refusing writes: ${this.#objection}`)
+    if (this.#risk) this.#complaints.write(`refusing writes: ${this.#risk}`)
   }
 
   #warnOfRisks(): void {
-    const { log } = this.options
+    const { log } = this.#options
     if (this.#inspections.length === 0)
       log.warn("INFO is forbidden, so Redis's persistence and maxmemory-policy cannot be checked; allow it")
     else if (!this.#inspections.every(({ hasAppendOnlyFile }) => hasAppendOnlyFile))

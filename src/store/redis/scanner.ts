@@ -1,7 +1,7 @@
-import type { Range } from '../contract.js'
-import type { Layout } from './layout.js'
-import { type Link, runScript } from './link.js'
-import { SCAN } from './scripts.js'
+import type { Range } from '../contract.ts'
+import type { Layout } from './layout.ts'
+import { type Link, runScript } from './link.ts'
+import { SCAN } from './scripts.ts'
 
 const MAX_RANGES_IN_ONE_CALL = 1000
 
@@ -9,12 +9,14 @@ const bound = (member: string | undefined, end: string): string => (member === u
 
 /** Scans that are asked for together go in one script call, as when many events reuse their ids. */
 export class Scanner {
+  readonly #layout: Layout
+  readonly #link: Link
   #next: { keys: string[]; args: string[]; reply: Promise<string[][]> } | undefined
 
-  constructor(
-    private readonly layout: Layout,
-    private readonly link: Link,
-  ) {}
+  constructor(layout: Layout, link: Link) {
+    this.#layout = layout
+    this.#link = link
+  }
 
   async scan(ranges: readonly Range[]): Promise<string[][]> {
     if (!this.#next || this.#next.keys.length >= MAX_RANGES_IN_ONE_CALL) {
@@ -26,7 +28,7 @@ export class Scanner {
     const first = keys.length
     for (const range of ranges) {
       const [start, stop] = range.descending ? ['+', '-'] : ['-', '+']
-      keys.push(this.layout.index(range))
+      keys.push(this.#layout.index(range))
       args.push(bound(range.after, start), bound(range.until, stop), range.descending ? 'down' : 'up', `${range.limit}`)
     }
     return (await reply).slice(first, first + ranges.length)
@@ -35,6 +37,6 @@ export class Scanner {
   async #send(keys: string[], args: string[]): Promise<string[][]> {
     await new Promise((resolve) => process.nextTick(resolve))
     if (this.#next?.keys === keys) this.#next = undefined
-    return this.link.use((client) => runScript(client, SCAN, keys, args) as Promise<string[][]>)
+    return this.#link.use((client) => runScript(client, SCAN, keys, args) as Promise<string[][]>)
   }
 }

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net'
 import type { ConnectionOptions } from 'node:tls'
 import { Redis, type RedisOptions } from 'ioredis'
-import type { Address } from '../../config/readers.js'
+import type { Address } from '../../config/readers.ts'
 
 export interface Topology {
   readonly kind: 'single' | 'sentinel' | 'cluster'
@@ -57,25 +57,28 @@ async function ask<Answer>(options: DialOptions, question: (client: Redis) => Pr
 
 /** Finds and connects to the primary that holds a key. */
 export class Dialer {
+  readonly #topology: Topology
   /** Nodes that the cluster has named, in case all those of the settings are down. */
   #learned: readonly Address[] = []
   #turn = 0
 
-  constructor(private readonly topology: Topology) {}
+  constructor(topology: Topology) {
+    this.#topology = topology
+  }
 
   async connect(key: string): Promise<Redis> {
-    return dial({ ...this.topology.access, ...(await this.#primaryFor(key)) })
+    return dial({ ...this.#topology.access, ...(await this.#primaryFor(key)) })
   }
 
   async #primaryFor(key: string): Promise<Address> {
-    const { kind, nodes } = this.topology
+    const { kind, nodes } = this.#topology
     if (kind === 'single') return nodes[0] as Address
     return kind === 'cluster' ? this.#askCluster(key) : this.#askSentinels()
   }
 
   /** A sentinel that is cut off from the others may have missed a failover, so the newest opinion counts. */
   async #askSentinels(): Promise<Address> {
-    const answers = await Promise.allSettled(this.topology.nodes.map((node) => this.#askSentinel(node)))
+    const answers = await Promise.allSettled(this.#topology.nodes.map((node) => this.#askSentinel(node)))
     const opinions = answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []))
     const [newest] = opinions.sort((a, b) => b.epoch - a.epoch)
     if (!newest) throw (answers[0] as PromiseRejectedResult).reason
@@ -83,8 +86,8 @@ export class Dialer {
   }
 
   #askSentinel(node: Address): Promise<{ primary: Address; epoch: number }> {
-    const { name, ...login } = this.topology.sentinel
-    return ask({ ...node, ...login, tls: this.topology.access.tls }, async (client) => {
+    const { name, ...login } = this.#topology.sentinel
+    return ask({ ...node, ...login, tls: this.#topology.access.tls }, async (client) => {
       const fields = (await client.call('SENTINEL', 'MASTER', name)) as string[]
       const epoch = Number(fields[fields.lastIndexOf('config-epoch') + 1])
       // In the midst of a failover, that answer has the new epoch but still the old address.
@@ -95,7 +98,7 @@ export class Dialer {
 
   /** The library's cluster client cannot keep a WAIT on the connection that wrote, so the owner is looked up here. */
   async #askCluster(key: string): Promise<Address> {
-    const known = [...this.topology.nodes, ...this.#learned]
+    const known = [...this.#topology.nodes, ...this.#learned]
     const first = this.#turn++ % known.length
     let failure: unknown
     for (const node of [...known.slice(first), ...known.slice(0, first)]) {
@@ -109,7 +112,7 @@ export class Dialer {
   }
 
   #askClusterNode(node: Address, key: string): Promise<Address> {
-    return ask({ ...this.topology.access, ...node }, async (client) => {
+    return ask({ ...this.#topology.access, ...node }, async (client) => {
       const slot = await client.cluster('KEYSLOT', key)
       const ranges = await client.cluster('SLOTS')
       const primaries = ranges.map(([, , primary]) => ({ host: primary?.[0] || node.host, port: Number(primary?.[1]) }))

@@ -1,4 +1,4 @@
-import type { ApiClient } from '../../support/api-client.js'
+import type { ApiClient } from '../../fixtures/api-client.ts'
 
 /** What a user can see of a store. Fields that a later release adds to these answers do not count as differences. */
 export async function contentsOf(api: ApiClient) {

@@ -1,16 +1,16 @@
-// Keeps what this build writes to each store. Run it once for each new format: npx tsx test/store/formats/record.ts
+// Keeps what this build writes to each store. Run it once for each new format: node test/store/formats/record.ts
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
-import { clientCall, serverCall, submissionFor } from '../../../src/simulator/calls.js'
-import { approvalRequired, completed, ended, started } from '../../../src/simulator/deliveries.js'
-import { serveOnLoopback } from '../../../src/simulator/loopback-server.js'
-import { FORMAT_VERSION } from '../../../src/store/contract.js'
-import type { ApiClient } from '../../support/api-client.js'
-import { inSeconds } from '../../support/deployment.js'
-import { type RedisServer, startRedis } from '../../support/redis.js'
-import { scratchDir } from '../../support/scratch-dir.js'
-import { launchService, type Settings } from '../../support/service.js'
-import { contentsOf } from './contents.js'
+import { clientCall, serverCall, submissionFor } from '../../../src/simulator/calls.ts'
+import { approvalRequired, completed, ended, started } from '../../../src/simulator/deliveries.ts'
+import { serveOnLoopback } from '../../../src/simulator/loopback-server.ts'
+import { FORMAT_VERSION } from '../../../src/store/contract.ts'
+import type { ApiClient } from '../../fixtures/api-client.ts'
+import { inSeconds } from '../../fixtures/deployment.ts'
+import { type RedisServer, startRedis } from '../../fixtures/redis.ts'
+import { scratchDir } from '../../fixtures/scratch-dir.ts'
+import { launchService, type Settings } from '../../fixtures/service.ts'
+import { contentsOf } from './contents.ts'
 
 const directory = `${import.meta.dirname}/${FORMAT_VERSION}`
 

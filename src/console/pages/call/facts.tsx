@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { Call } from '../../api/types.js'
-import { links } from '../../state/route.js'
-import { CopyButton } from '../../ui/copy-button.js'
-import { Card } from '../../ui/layout.js'
+import type { Call } from '../../api/types.ts'
+import { links } from '../../state/route.ts'
+import { CopyButton } from '../../ui/copy-button.tsx'
+import { Card } from '../../ui/layout.tsx'
 
 export function Facts({ call }: { call: Call }): VNode {
   return (

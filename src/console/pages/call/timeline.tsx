@@ -1,8 +1,8 @@
 import type { VNode } from 'preact'
-import type { Call } from '../../api/types.js'
-import { dateAndTime, duration, preciseTime } from '../../text/format.js'
-import { STATUS_TERMS, SUBMISSION_TERMS, type Term } from '../../text/terms.js'
-import { Card } from '../../ui/layout.js'
+import type { Call } from '../../api/types.ts'
+import { dateAndTime, duration, preciseTime } from '../../text/format.ts'
+import { STATUS_TERMS, SUBMISSION_TERMS, type Term } from '../../text/terms.ts'
+import { Card } from '../../ui/layout.tsx'
 
 interface Moment extends Term {
   at: string

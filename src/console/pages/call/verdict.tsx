@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
-import type { Call } from '../../api/types.js'
-import { awaitedBy, endedBadly, executionMsOf, forwardingErrorOf, reasonsOf, startOf } from '../../text/explain.js'
-import { duration } from '../../text/format.js'
-import { STATUS_TERMS } from '../../text/terms.js'
-import { ApprovalLink } from '../../ui/approval-link.js'
-import { STATUS_ICONS } from '../../ui/badges.js'
-import { Icon } from '../../ui/icon.js'
-import { Countdown, Elapsed } from '../../ui/time.js'
+import type { Call } from '../../api/types.ts'
+import { awaitedBy, endedBadly, executionMsOf, forwardingErrorOf, reasonsOf, startOf } from '../../text/explain.ts'
+import { duration } from '../../text/format.ts'
+import { STATUS_TERMS } from '../../text/terms.ts'
+import { ApprovalLink } from '../../ui/approval-link.tsx'
+import { STATUS_ICONS } from '../../ui/badges.tsx'
+import { Icon } from '../../ui/icon.tsx'
+import { Countdown, Elapsed } from '../../ui/time.tsx'
 
 /** The answer that someone on call came for: what the call is waiting for, or how and why it ended. */
 export function Verdict({ call }: { call: Call }): VNode {

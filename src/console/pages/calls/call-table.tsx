@@ -1,11 +1,11 @@
 import type { VNode } from 'preact'
-import type { Call } from '../../api/types.js'
-import { preview } from '../../json/layout.js'
-import { links } from '../../state/route.js'
-import { endedBadly, mainReasonOf, toolNameOf } from '../../text/explain.js'
-import { STATUS_TERMS } from '../../text/terms.js'
-import { Flags, StatusBadge } from '../../ui/badges.js'
-import { Ago, CallDuration } from '../../ui/time.js'
+import type { Call } from '../../api/types.ts'
+import { preview } from '../../json/layout.ts'
+import { links } from '../../state/route.ts'
+import { endedBadly, mainReasonOf, toolNameOf } from '../../text/explain.ts'
+import { STATUS_TERMS } from '../../text/terms.ts'
+import { Flags, StatusBadge } from '../../ui/badges.tsx'
+import { Ago, CallDuration } from '../../ui/time.tsx'
 
 export function CallTable({ calls, onAim }: { calls: Call[]; onAim: () => void }): VNode {
   return (

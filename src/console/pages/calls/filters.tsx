@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { ToolStats } from '../../../schemas/stats.js'
-import { STATUSES, SUBMISSION_STATES } from '../../../schemas/vocabulary.js'
-import { go, links, type Query } from '../../state/route.js'
-import { STATUS_TERMS } from '../../text/terms.js'
-import { Icon } from '../../ui/icon.js'
+import type { ToolStats } from '../../../calls/statistics/schemas.ts'
+import { STATUSES, SUBMISSION_STATES } from '../../../lifecycle/vocabulary.ts'
+import { go, links, type Query } from '../../state/route.ts'
+import { STATUS_TERMS } from '../../text/terms.ts'
+import { Icon } from '../../ui/icon.tsx'
 
 const SEARCH_FIELDS = new Map([
   ['toolName', 'Tool'],

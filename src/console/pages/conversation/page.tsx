@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
-import type { Calls } from '../../api/types.js'
-import { useResource } from '../../api/use-resource.js'
-import { links, type Query, withQuery } from '../../state/route.js'
-import { Loaded } from '../../ui/feedback.js'
-import { Icon } from '../../ui/icon.js'
-import { Page } from '../../ui/layout.js'
-import { EmptyPage, Pager } from '../../ui/pager.js'
-import { Waterfall } from './waterfall.js'
+import type { Calls } from '../../api/types.ts'
+import { useResource } from '../../api/use-resource.ts'
+import { links, type Query, withQuery } from '../../state/route.ts'
+import { Loaded } from '../../ui/feedback.tsx'
+import { Icon } from '../../ui/icon.tsx'
+import { Page } from '../../ui/layout.tsx'
+import { EmptyPage, Pager } from '../../ui/pager.tsx'
+import { Waterfall } from './waterfall.tsx'
 
 export function ConversationPage({ conversationKey, query }: { conversationKey: string; query: Query }): VNode {
   const page = useResource<Calls>(withQuery('v1/calls', { conversationKey, limit: '200', cursor: query.cursor }))

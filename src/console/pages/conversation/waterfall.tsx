@@ -1,12 +1,12 @@
 import type { VNode } from 'preact'
-import type { Call } from '../../api/types.js'
-import { useNow } from '../../state/clock.js'
-import { links } from '../../state/route.js'
-import { awaitedBy, endedBadly, executionMsOf, mainReasonOf, toolNameOf } from '../../text/explain.js'
-import { dateAndTime, duration, plural, span } from '../../text/format.js'
-import { STATUS_TERMS } from '../../text/terms.js'
-import { StatusMark } from '../../ui/badges.js'
-import { Card } from '../../ui/layout.js'
+import type { Call } from '../../api/types.ts'
+import { useNow } from '../../state/clock.ts'
+import { links } from '../../state/route.ts'
+import { awaitedBy, endedBadly, executionMsOf, mainReasonOf, toolNameOf } from '../../text/explain.ts'
+import { dateAndTime, duration, plural, span } from '../../text/format.ts'
+import { STATUS_TERMS } from '../../text/terms.ts'
+import { StatusMark } from '../../ui/badges.tsx'
+import { Card } from '../../ui/layout.tsx'
 
 interface Bar {
   call: Call

@@ -1,11 +1,11 @@
 import type { ComponentChildren, VNode } from 'preact'
-import type { Stats } from '../../../schemas/stats.js'
-import { links } from '../../state/route.js'
-import { count } from '../../text/format.js'
-import type { Term } from '../../text/terms.js'
-import { Notice } from '../../ui/feedback.js'
-import { Icon, type IconName } from '../../ui/icon.js'
-import { Elapsed } from '../../ui/time.js'
+import type { Stats } from '../../../calls/statistics/schemas.ts'
+import { links } from '../../state/route.ts'
+import { count } from '../../text/format.ts'
+import type { Term } from '../../text/terms.ts'
+import { Notice } from '../../ui/feedback.tsx'
+import { Icon, type IconName } from '../../ui/icon.tsx'
+import { Elapsed } from '../../ui/time.tsx'
 
 interface Concern extends Term {
   size: number

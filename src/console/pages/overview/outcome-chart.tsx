@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { Period, Stats } from '../../../schemas/stats.js'
-import { TERMINAL_STATUSES, type TerminalStatus } from '../../../schemas/vocabulary.js'
-import { count, hourAndMinute } from '../../text/format.js'
-import { STATUS_TERMS } from '../../text/terms.js'
-import { Card } from '../../ui/layout.js'
+import type { Period, Stats } from '../../../calls/statistics/schemas.ts'
+import { TERMINAL_STATUSES, type TerminalStatus } from '../../../platform/wire.ts'
+import { count, hourAndMinute } from '../../text/format.ts'
+import { STATUS_TERMS } from '../../text/terms.ts'
+import { Card } from '../../ui/layout.tsx'
 
 const RANGES = [
   { series: 'lastHour', label: 'Last hour', unit: 'minute', ticks: /:\d0$/ },

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { ToolStats } from '../../../schemas/stats.js'
-import { links } from '../../state/route.js'
-import { count, duration, percent } from '../../text/format.js'
-import { Empty } from '../../ui/feedback.js'
-import { Card } from '../../ui/layout.js'
+import type { ToolStats } from '../../../calls/statistics/schemas.ts'
+import { links } from '../../state/route.ts'
+import { count, duration, percent } from '../../text/format.ts'
+import { Empty } from '../../ui/feedback.tsx'
+import { Card } from '../../ui/layout.tsx'
 
 const SHOWN_AT_FIRST = 12
 

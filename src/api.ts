@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { App } from './app.ts'
+import { callRoutes } from './calls/routes.ts'
+import { statisticsRoutes } from './calls/statistics/routes.ts'
+import { streamRoutes } from './changes/routes.ts'
+import { resultRoutes } from './results/routes.ts'
+import { requireToken } from './server/access.ts'
+import { Admission } from './server/admission.ts'
+import { createServer, type Server } from './server/create-server.ts'
+import { healthRoutes } from './server/health.ts'
+import { describeApi } from './server/openapi.ts'
+import { pageRoutes } from './server/pages.ts'
+import type { Routes } from './server/route-schema.ts'
+import { ThrottledLog } from './support/throttled-log.ts'
+import { metricsRoutes } from './telemetry/routes.ts'
+import { quarantineRoutes } from './webhooks/quarantine/routes.ts'
+import { webhookRoutes } from './webhooks/routes.ts'
+
+export interface Api {
+  readonly server: Server
+  /** Fails readiness, and asks clients to take their next request elsewhere. */
+  drain(): void
+  /** Resolves when no request is in flight, or after `patienceMs`. */
+  settled(patienceMs: number): Promise<void>
+}
+
+const GUARDED_ROUTES: readonly Routes<App>[] = [
+  callRoutes,
+  statisticsRoutes,
+  streamRoutes,
+  resultRoutes,
+  quarantineRoutes,
+  metricsRoutes,
+]
+
+/** Every route, in three groups: signed deliveries, those behind a token, and open ones. */
+export async function buildApi(app: App): Promise<Api> {
+  const { settings, credentials } = app
+  const server = createServer(settings, new ThrottledLog(app.log, 'error'))
+  // Each group has its own room, so that readers cannot crowd out deliveries.
+  const limits = { maxRequests: settings.MAX_IN_FLIGHT, maxBodyBytes: settings.MAX_BODY_BYTES }
+  const deliveries = new Admission(limits)
+  const others = new Admission(limits)
+  let isDraining = false
+
+  await describeApi(server)
+  await server.register(async (signed: Server) => {
+    deliveries.guard(signed)
+    await signed.register(webhookRoutes, app)
+  })
+  await server.register(async (guarded: Server) => {
+    const { API_READ_TOKEN: read = [], METRICS_TOKEN: metrics = [] } = settings
+    guarded.addHook('onRequest', requireToken({ write: credentials.API_TOKEN, read, metrics }))
+    others.guard(guarded)
+    for (const routes of GUARDED_ROUTES) await guarded.register(routes, app)
+  })
+  await server.register(healthRoutes, { database: app.database, isDraining: () => isDraining })
+  await server.register(pageRoutes)
+
+  return {
+    server,
+    drain() {
+      isDraining = true
+      server.server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'))
+    },
+    async settled(patienceMs) {
+      const deadline = Date.now() + patienceMs
+      while (deliveries.requests + others.requests > 0 && Date.now() < deadline) await sleep(10)
+    },
+  }
+}

@@ -1,0 +1,94 @@
+import { Type } from '@sinclair/typebox'
+import type { FastifyReply } from 'fastify'
+import { type Call, endingOf } from '../lifecycle/call.ts'
+import { DEFAULT_PAGE_SIZE, PageQuery } from '../server/paging.ts'
+import { sendJson } from '../server/replies.ts'
+import { errors, READ_ERRORS } from '../server/responses.ts'
+import type { Routes } from '../server/route-schema.ts'
+import { routeSchema } from '../server/route-schema.ts'
+import { ApiError } from '../support/errors.ts'
+import { MINUTE, parseDuration } from '../support/units.ts'
+import type { Calls } from './calls.ts'
+import { CallFilters } from './filters.ts'
+import type { CallList, Finder } from './finder.ts'
+import { CallPage, CallView } from './schemas.ts'
+import type { CallViews } from './view.ts'
+
+interface Parts {
+  readonly calls: Calls
+  readonly finder: Finder
+  readonly views: CallViews
+  /** Resolves when the call ends, or `signal` aborts. */
+  readonly waitForEnd: (key: string, signal: AbortSignal) => Promise<unknown>
+}
+
+const LONGEST_WAIT_MS = 5 * MINUTE
+
+const tags = ['Calls']
+export const CallParams = Type.Object({ key: Type.String() })
+const strict = { additionalProperties: false }
+const CallsQuery = Type.Object({ ...CallFilters.properties, ...PageQuery.properties }, strict)
+const CallQuery = Type.Object(
+  { wait: Type.Optional(Type.String({ description: 'How long to wait for the call to end, such as 30s; up to 5m' })) },
+  strict,
+)
+const pageResponse = { 200: CallPage, ...errors(...READ_ERRORS) }
+
+const listSchema = routeSchema({
+  tags,
+  summary: 'List calls, newest first',
+  querystring: CallsQuery,
+  response: pageResponse,
+})
+const approvalsSchema = routeSchema({
+  tags,
+  summary: 'List calls that await approval, soonest deadline first',
+  querystring: PageQuery,
+  response: pageResponse,
+})
+const showSchema = routeSchema({
+  tags,
+  summary: 'Get a call, with its deliveries',
+  params: CallParams,
+  querystring: CallQuery,
+  response: { 200: CallView, ...errors(...READ_ERRORS, 'not_found') },
+})
+
+function waitingTime(text: string | undefined): number {
+  const wait = text === undefined ? 0 : parseDuration(text)
+  if (wait !== undefined && wait <= LONGEST_WAIT_MS) return wait
+  throw new ApiError('invalid_request', 'wait must be a duration of up to 5m, such as 30s')
+}
+
+export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, waitForEnd }) => {
+  const sendPage = (reply: FastifyReply, { calls, nextCursor }: CallList): FastifyReply =>
+    sendJson(
+      reply,
+      `{"calls":[${calls.map((call) => views.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`,
+    )
+
+  const afterWaiting = async (key: string, wait: number, reply: FastifyReply): Promise<Call> => {
+    const patience = new AbortController()
+    using _timer = setTimeout(() => patience.abort(), wait)
+    // The caller may have left while the call was being read.
+    if (reply.raw.destroyed) patience.abort()
+    else reply.raw.on('close', () => patience.abort())
+    await waitForEnd(key, patience.signal)
+    return calls.require(key)
+  }
+
+  server.get('/v1/calls', { schema: listSchema }, async ({ query }, reply) => {
+    const { limit = DEFAULT_PAGE_SIZE, cursor, ...filters } = query
+    return sendPage(reply, await finder.calls(filters, limit, cursor))
+  })
+
+  server.get('/v1/approvals', { schema: approvalsSchema }, async ({ query }, reply) =>
+    sendPage(reply, await finder.approvals(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+  )
+
+  server.get('/v1/calls/:key', { schema: showSchema }, async ({ params, query }, reply) => {
+    const wait = waitingTime(query.wait)
+    const call = await calls.require(params.key)
+    return sendJson(reply, views.withEvents(wait && !endingOf(call) ? await afterWaiting(call.key, wait, reply) : call))
+  })
+}

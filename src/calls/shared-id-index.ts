@@ -1,0 +1,41 @@
+// A call that shares its conversation and id with others is listed under each search that would find it, so that
+// placing an event reads a few of them, however many there are.
+import type { Call, Subject } from '../lifecycle/call.ts'
+import type { CallEvent } from '../lifecycle/event.ts'
+import type { Scope, Search } from '../lifecycle/search.ts'
+import { SEARCHES, scopesOfCall, scopesOfSubject } from '../lifecycle/search.ts'
+import type { Entry, Range } from '../store/contract.ts'
+import { digest } from '../support/json/equality.ts'
+
+const NAME = 'family'
+
+/** Spells each scope once, as a digest is costly and the searches share their scopes. */
+function scopeSpeller({ conversationKey, toolCallId }: Subject): (scope: Scope) => string {
+  const digests = new Map<string, string>()
+  return (scope) => digests.getOrInsertComputed(JSON.stringify([conversationKey, toolCallId, ...scope]), digest)
+}
+
+export function sharedIdEntriesOf(call: Call): Entry[] {
+  const spell = scopeSpeller(call)
+  const entries: Entry[] = []
+  for (const search of Object.values<Search>(SEARCHES))
+    if (search.admits(call))
+      for (const scope of scopesOfCall(call, search))
+        for (const compared of search.comparison?.digestsOfCall(call) ?? [''])
+          entries.push({ name: NAME, value: spell(scope) + search.code + compared, member: call.key })
+  return entries
+}
+
+/** Between them, the first members of these ranges hold every call that the searches could choose. */
+export function sharedIdRanges(subject: Subject, searches: readonly Search[], event?: CallEvent): Range[] {
+  const spell = scopeSpeller(subject)
+  return searches.flatMap((search) => {
+    const compared = (event && search.comparison?.digestOfEvent(event)) ?? ''
+    return scopesOfSubject(subject, search).map((scope) => ({
+      name: NAME,
+      value: spell(scope) + search.code + compared,
+      descending: search.prefersNewest,
+      limit: 1,
+    }))
+  })
+}

@@ -1,0 +1,84 @@
+// Most ids are used once. That call is stored under an id that follows from its conversation and its own id, and
+// needs nothing else. A second call with that id brings a `SharedId` record, which every change to either rewrites.
+
+import type { Call, Subject } from '../lifecycle/call.ts'
+import { newCall } from '../lifecycle/call.ts'
+import type { CallEvent } from '../lifecycle/event.ts'
+import { searchesFor } from '../lifecycle/place-event.ts'
+import { SEARCHES_FOR_RESULT } from '../lifecycle/place-result.ts'
+import { idBeside, idIn, idOf, nextPosition } from '../store/ids.ts'
+import type { Kind } from '../store/kind.ts'
+import { jsonKind } from '../store/kind.ts'
+import type { Transaction } from '../store/transaction.ts'
+import { digest } from '../support/json/equality.ts'
+import { CALL } from './kind.ts'
+import { sharedIdRanges } from './shared-id-index.ts'
+
+interface SharedId {
+  /** How many calls have it now. */
+  readonly size: number
+  /** How many have ever had it. It numbers the next one. */
+  readonly total: number
+}
+
+export const SHARED_ID: Kind<SharedId> = {
+  ...jsonKind<SharedId>('f'),
+  encode: ({ size, total }) => ({ head: JSON.stringify({ size, births: total }), parts: [] }),
+  decode(_id, { head }) {
+    const { size, births } = JSON.parse(head)
+    return { size, total: births }
+  },
+}
+
+const FIRST_ID_LENGTH = 22
+
+/** A conversation lives in one shard, so that a request with several results commits whole. */
+export function firstIdFor({ conversationKey, toolCallId }: Subject): string {
+  return idIn(CALL, conversationKey ?? toolCallId, digest(JSON.stringify([conversationKey, toolCallId])))
+}
+
+export function firstIdOf(key: string): string {
+  return idOf(key).slice(0, FIRST_ID_LENGTH)
+}
+
+/** The calls to which the event, or without one a result, might belong, oldest first. */
+export async function candidates(
+  transaction: Transaction,
+  firstId: string,
+  subject: Subject,
+  event?: CallEvent,
+): Promise<Call[]> {
+  const first = transaction.guess(CALL, firstId)
+  if (first && !first.sharesId) return [first]
+  if (!transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))) return first ? [first] : []
+  const keys = await transaction.scan(sharedIdRanges(subject, event ? searchesFor(event) : SEARCHES_FOR_RESULT, event))
+  const ids = [...new Set(keys.flat())].sort().map(idOf)
+  await transaction.prefetch(ids)
+  return ids.flatMap((id) => transaction.guess(CALL, id) ?? [])
+}
+
+/** A new call, with its key. The caller saves it. */
+export function beginCall(transaction: Transaction, firstId: string, subject: Subject): Call {
+  const { now } = transaction
+  const id = idBeside(SHARED_ID, firstId)
+  let shared = transaction.guess(SHARED_ID, id)
+  if (!shared) {
+    const only = transaction.guess(CALL, firstId)
+    if (!only) return newCall(nextPosition(now) + firstId, subject, false, now)
+    transaction.put(CALL, firstId, { ...only, sharesId: true })
+    shared = { size: 1, total: 1 }
+  }
+  transaction.put(SHARED_ID, id, { size: shared.size + 1, total: shared.total + 1 })
+  return newCall(nextPosition(now) + firstId + shared.total.toString(36), subject, true, now)
+}
+
+/** Makes any transaction that chose among the calls with this id meanwhile start again. */
+export function touchSharedId(transaction: Transaction, call: Call, sizeChange: 0 | -1): void {
+  if (!call.sharesId) return
+  const id = idBeside(SHARED_ID, firstIdOf(call.key))
+  const shared = transaction.guess(SHARED_ID, id)
+  if (!shared) return
+  const size = shared.size + sizeChange
+  if (size === 0) transaction.delete(SHARED_ID, id)
+  else transaction.put(SHARED_ID, id, { ...shared, size })
+}

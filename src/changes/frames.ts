@@ -1,0 +1,70 @@
+import { Selection } from '../calls/filters.ts'
+import { CALL } from '../calls/kind.ts'
+import type { CallViews } from '../calls/view.ts'
+import type { Call } from '../lifecycle/call.ts'
+import type { Database } from '../store/database.ts'
+import { readMembers } from '../store/paging.ts'
+import { type Change, type Cursor, formatCursor } from './change-reader.ts'
+import type { StreamQuery } from './schemas.ts'
+
+/** Changes with their calls. Each is written out once, however many streams take it. */
+export interface Frames {
+  readonly cursor: Cursor
+  select(filters: StreamQuery): Buffer
+}
+
+export function resetFrame(cursor: Cursor): string {
+  return `event: reset\nid: ${formatCursor(cursor)}\ndata: {"type":"reset"}\n\n`
+}
+
+export class FrameWriter {
+  readonly #database: Database
+  readonly #views: CallViews
+
+  constructor(database: Database, views: CallViews) {
+    this.#database = database
+    this.#views = views
+  }
+
+  /** In several pieces where the calls are large, so that no piece is. */
+  async *of(changes: readonly Change[]): AsyncIterable<Frames> {
+    for (let rest = changes; rest.length > 0; ) {
+      const keys = [...new Set(rest.flatMap(({ key }) => key ?? []))]
+      const { found, next } = await readMembers(this.#database, CALL, keys)
+      const firstUnread = next === null ? undefined : keys[keys.indexOf(next) + 1]
+      const count = firstUnread ? rest.findIndex(({ key }) => key === firstUnread) : rest.length
+      yield this.#framesOf(rest.slice(0, count), new Map(found.map(({ value }) => [value.key, value])))
+      rest = rest.slice(count)
+    }
+  }
+
+  #framesOf(changes: readonly Change[], calls: ReadonlyMap<string | undefined, Call>): Frames {
+    const frames: Buffer[] = []
+    const byFilters = new Map<string, Buffer>()
+    const concatenate = (filters: StreamQuery): Buffer => {
+      const selection = new Selection(filters)
+      let hasReset = false
+      const selected = changes.flatMap((change, n) => {
+        const call = calls.get(change.key)
+        // A change whose call has gone cannot be shown or filtered, so it is a gap; one reset covers a run of them.
+        if (call ? !selection.matches(call) : hasReset) return []
+        hasReset = !call
+        frames[n] ??= Buffer.from(call ? this.#frame(change, call) : resetFrame(change.cursor))
+        return [frames[n]]
+      })
+      return Buffer.concat(selected)
+    }
+    return {
+      cursor: (changes.at(-1) as Change).cursor,
+      select(filters) {
+        return byFilters.getOrInsertComputed(JSON.stringify(filters), () => concatenate(filters))
+      },
+    }
+  }
+
+  #frame({ type, cursor }: Change, call: Call): string {
+    // In JSON a line break can only be spacing, and in a stream it would end the data.
+    const view = this.#views.summary(call).replaceAll(/[\r\n]/g, '')
+    return `event: ${type}\nid: ${formatCursor(cursor)}\ndata: {"type":"${type}","call":${view}}\n\n`
+  }
+}

@@ -1,0 +1,34 @@
+import { Type } from '@sinclair/typebox'
+import type { Database } from '../store/database.ts'
+import { ApiError } from '../support/errors.ts'
+import { errors } from './responses.ts'
+import type { Routes } from './route-schema.ts'
+import { routeSchema } from './route-schema.ts'
+
+const Fine = Type.Object({ status: Type.Literal('ok') })
+const common = { tags: ['Operations'], security: [] }
+const liveSchema = routeSchema({ ...common, summary: 'Check that the process works', response: { 200: Fine } })
+const readySchema = routeSchema({
+  ...common,
+  summary: 'Check that an event can be stored now',
+  response: { 200: Fine, ...errors('store_unavailable', 'shutting_down') },
+})
+
+export const healthRoutes: Routes<{ database: Database; isDraining: () => boolean }> = async (
+  server,
+  { database, isDraining },
+) => {
+  // Anyone may ask, so callers share a probe instead of each making a write.
+  let probe: Promise<void> | undefined
+
+  server.get('/healthz', { schema: liveSchema }, async () => ({ status: 'ok' as const }))
+
+  server.get('/readyz', { schema: readySchema }, async () => {
+    if (isDraining()) throw new ApiError('shutting_down', 'this replica is shutting down')
+    probe ??= database.probe().finally(() => {
+      probe = undefined
+    })
+    await probe
+    return { status: 'ok' as const }
+  })
+}

@@ -1,0 +1,24 @@
+import swagger from '@fastify/swagger'
+import { VERSION } from '../support/version.ts'
+import type { Server } from './create-server.ts'
+
+/** Collects the schemas of the routes that are added after it. */
+export async function describeApi(server: Server): Promise<void> {
+  await server.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: {
+        title: 'toolhook',
+        version: VERSION,
+        description: "Receives an agent platform's tool-call events, tracks each call, and forwards its result.",
+      },
+      components: {
+        securitySchemes: {
+          bearer: { type: 'http', scheme: 'bearer' },
+          apiKey: { type: 'apiKey', in: 'header', name: 'X-API-Key' },
+        },
+      },
+      security: [{ bearer: [] }, { apiKey: [] }],
+    },
+  })
+}

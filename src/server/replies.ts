@@ -1,0 +1,41 @@
+import { STATUS_CODES } from 'node:http'
+import type { Socket } from 'node:net'
+import type { FastifyReply } from 'fastify'
+import { ApiError, messageOf } from '../support/errors.ts'
+import type { ThrottledLog } from '../support/throttled-log.ts'
+
+const JSON_TYPE = 'application/json; charset=utf-8'
+
+/** For JSON that is text already. */
+export function sendJson(reply: FastifyReply, text: string, status = 200): FastifyReply {
+  return reply.code(status).header('content-type', JSON_TYPE).send(text)
+}
+
+export function sendError(reply: FastifyReply, apiError: ApiError): FastifyReply {
+  if (apiError.status === 503) reply.header('retry-after', '1')
+  if (apiError.code === 'unauthorized') reply.header('www-authenticate', 'Bearer')
+  // Fastify would close on a sender that is still writing its body, and so lose it this answer.
+  if (reply.raw.shouldKeepAlive && !reply.request.raw.complete && reply.hasHeader('connection'))
+    reply.header('connection', 'keep-alive')
+  return sendJson(reply, apiError.toJsonText(), apiError.status)
+}
+
+export function asApiError(error: unknown, faults: ThrottledLog): ApiError {
+  if (error instanceof ApiError) return error
+  const { statusCode = 500 } = error as { statusCode?: number }
+  if (statusCode < 500) return new ApiError('invalid_request', messageOf(error), statusCode)
+  faults.write('a request failed', { err: error })
+  return new ApiError('internal_error', 'toolhook failed; its log has the cause')
+}
+
+/** For what goes wrong before there is a request to answer. */
+export function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): void {
+  const apiError =
+    error.code === 'ERR_HTTP_REQUEST_TIMEOUT'
+      ? new ApiError('request_timeout', 'the request did not arrive within REQUEST_TIMEOUT')
+      : new ApiError('invalid_request', error.message, error.code === 'HPE_HEADER_OVERFLOW' ? 431 : 400)
+  const body = apiError.toJsonText()
+  const head = `HTTP/1.1 ${apiError.status} ${STATUS_CODES[apiError.status]}\r\nconnection: close\r\ncontent-type: ${JSON_TYPE}`
+  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`)
+  socket.destroy()
+}

@@ -1,0 +1,55 @@
+import { Type } from '@sinclair/typebox'
+import { isoTime } from '../../platform/timestamp.ts'
+import { DEFAULT_PAGE_SIZE, PageQuery } from '../../server/paging.ts'
+import { errors, READ_ERRORS, WRITE_ERRORS } from '../../server/responses.ts'
+import type { Routes } from '../../server/route-schema.ts'
+import { routeSchema } from '../../server/route-schema.ts'
+import { ApiError } from '../../support/errors.ts'
+import type { Quarantine } from './quarantine.ts'
+import type { Replay } from './replay.ts'
+import { QuarantinePage, ReplayReport } from './schemas.ts'
+
+interface Parts {
+  readonly quarantine: Quarantine
+  readonly replay: Replay
+}
+
+const tags = ['Quarantine']
+const listSchema = routeSchema({
+  tags,
+  summary: 'List deliveries that could not be read, newest first',
+  querystring: PageQuery,
+  response: { 200: QuarantinePage, ...errors(...READ_ERRORS) },
+})
+const replaySchema = routeSchema({
+  tags,
+  summary: "Read them all again under today's settings",
+  description: 'It also moves each call whose deliveries now show a conversation. It causes no reactions.',
+  response: { 200: ReplayReport, ...errors(...WRITE_ERRORS) },
+})
+const discardSchema = routeSchema({
+  tags,
+  summary: 'Discard a delivery',
+  params: Type.Object({ id: Type.String() }),
+  response: { 204: Type.Null({ description: 'Discarded' }), ...errors(...WRITE_ERRORS, 'not_found') },
+})
+
+export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay }) => {
+  server.get('/v1/quarantine', { schema: listSchema }, async ({ query }) => {
+    const { found, next } = await quarantine.newestFirst(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)
+    const deliveries = found.map(({ value: { id, receivedAt, reason, bytes } }) => ({
+      id,
+      receivedAt: isoTime(receivedAt),
+      reason,
+      body: bytes.toString(),
+    }))
+    return { deliveries, nextCursor: next }
+  })
+
+  server.post('/v1/quarantine/replay', { schema: replaySchema }, () => replay.run())
+
+  server.delete('/v1/quarantine/:id', { schema: discardSchema }, async ({ params }, reply) => {
+    if (!(await quarantine.discard(params.id))) throw new ApiError('not_found', 'no quarantined delivery has this id')
+    return reply.code(204).send(null)
+  })
+}

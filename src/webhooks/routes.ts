@@ -1,0 +1,80 @@
+import { Type } from '@sinclair/typebox'
+import type { Logger } from 'pino'
+import { ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.ts'
+import { errors } from '../server/responses.ts'
+import type { Routes } from '../server/route-schema.ts'
+import { Bytes, routeSchema } from '../server/route-schema.ts'
+import { ApiError } from '../support/errors.ts'
+import { isSignatureHeader } from '../support/signing/secrets.ts'
+import { ThrottledLog } from '../support/throttled-log.ts'
+import type { Metrics } from '../telemetry/metrics.ts'
+import type { Receiver } from './receiver.ts'
+import { DeliveryAnswer } from './schemas.ts'
+import type { Verifier } from './verify.ts'
+
+interface Parts {
+  readonly verify: Verifier
+  readonly receiver: Receiver
+  readonly metrics: Metrics
+  readonly log: Logger
+}
+
+const schema = routeSchema({
+  tags: ['Receiving'],
+  summary: 'Receive an event',
+  description:
+    'Signed under WEBHOOK_SCHEME. A 200 means that the event is stored and survives a crash. ' +
+    'The envelope shown is the default reading; the ENVELOPE_ settings name any other.',
+  security: [],
+  body: Bytes(
+    Type.Object({
+      eventType: Type.Optional(Type.String()),
+      eventId: Type.Optional(Type.String()),
+      timestamp: Type.Optional(Type.String()),
+      context: Type.Optional(
+        Type.Partial(Type.Object({ conversationKey: Type.String(), runId: Type.String(), userId: Type.String() })),
+      ),
+      payload: Type.Union([ToolCallStartedEvent, ToolCallCompletedEvent]),
+    }),
+  ),
+  response: {
+    200: DeliveryAnswer,
+    ...errors(
+      'invalid_event',
+      'invalid_signature',
+      'body_too_large',
+      'unsupported_encoding',
+      'store_unavailable',
+      'overloaded',
+    ),
+  },
+})
+
+export const webhookRoutes: Routes<Parts> = async (server, { verify, receiver, metrics, log }) => {
+  const complaints = new ThrottledLog(log, 'warn')
+
+  server.addHook('onError', (_request, _reply, error, done) => {
+    const code = error instanceof ApiError ? error.code : 'internal_error'
+    metrics.countDelivery(code)
+    // The reason for an invalid event may quote it, so it stays out of the log.
+    if (code === 'invalid_event') complaints.write('quarantined a delivery; GET /v1/quarantine has the reason')
+    if (code === 'store_unavailable' || code === 'overloaded')
+      complaints.write('answered deliveries with 503', { code })
+    done()
+  })
+
+  server.post('/webhooks', { schema }, async (request) => {
+    const { headers } = request.raw
+    const delivery = { bytes: request.body, headers, receivedAt: Date.now() }
+    const fault = verify(headers, delivery.bytes, delivery.receivedAt)
+    if (fault) {
+      const signatureHeaders = Object.keys(headers).filter(isSignatureHeader)
+      complaints.write('refused a delivery', { reason: fault, signatureHeaders })
+      throw new ApiError('invalid_signature', fault)
+    }
+    const answer = await receiver.receive(delivery)
+    metrics.countDelivery(answer.outcome)
+    metrics.timeIngest(performance.now() - request.lastByteAt)
+    return answer
+  })
+}

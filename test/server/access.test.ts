@@ -1,0 +1,111 @@
+import t from 'tap'
+import { exchange } from '../../src/simulator/exchange.ts'
+import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { launchService } from '../fixtures/service.ts'
+import { during } from '../fixtures/suites.ts'
+import { refused } from './refused.ts'
+
+const OLD = 'the-api-token-before-the-rotation'
+const READ = 'a-token-that-only-reads'
+const METRICS = 'a-token-for-the-scraper'
+
+const GUARDED = [
+  'GET /metrics',
+  'GET /v1/calls',
+  'GET /v1/calls/{key}',
+  'GET /v1/approvals',
+  'GET /v1/stats',
+  'GET /v1/stream',
+  'GET /v1/quarantine',
+  'POST /v1/quarantine/replay',
+  'DELETE /v1/quarantine/{id}',
+  'POST /v1/calls/{key}/retry',
+  'POST /api/v1/llm/submit-client-tool-results',
+  'POST /api/v1/llm/submit-client-tool-results-sync',
+]
+const OPEN = ['GET /healthz', 'GET /readyz', 'POST /webhooks']
+
+const bearer = (token) => ({ authorization: `Bearer ${token}` })
+
+t.test('access', async (t) => {
+  const tokens = { API_TOKEN: `${CREDENTIALS.API_TOKEN},${OLD}`, API_READ_TOKEN: READ, METRICS_TOKEN: METRICS }
+  const service = await during(t, launchService(tokens))
+
+  function ask(route, headers = {}) {
+    const [method, path] = route.split(' ')
+    // An unknown filter makes the stream answer at once, when the token has let it in.
+    const url = service.url + path.replace(/\{\w+\}/, 'unknown').replace(/stream$/, 'stream?unknown=1')
+    return exchange(url, { method, headers, timeoutMs: 30_000 })
+  }
+
+  t.test('each token opens its own routes, in either header', async (t) => {
+    for (const [token, opens] of [
+      [CREDENTIALS.API_TOKEN, /./],
+      [OLD, /./],
+      [READ, /^GET/],
+      [METRICS, /metrics/],
+    ])
+      for (const route of GUARDED)
+        for (const headers of [bearer(token), { 'x-api-key': token }]) {
+          const answer = await ask(route, headers)
+          if (opens.test(route)) t.notOk([401, 403, 500].includes(answer.status), `${token}: ${route}`)
+          else refused(t, answer, 403, 'forbidden')
+        }
+  })
+
+  t.test('anything else is 401', async (t) => {
+    const wrong = ['', OLD.slice(0, -1), `${OLD}x`, tokens.API_TOKEN, CREDENTIALS.WEBHOOK_SECRET].map(bearer)
+    for (const route of GUARDED)
+      for (const headers of [{}, { authorization: OLD }, ...wrong])
+        refused(t, await ask(route, headers), 401, 'unauthorized')
+    refused(t, await ask(`GET /v1/calls?token=${OLD}`), 401, 'unauthorized')
+    refused(t, await ask('POST /webhooks', bearer(OLD)), 401, 'invalid_signature')
+  })
+
+  t.test('probes and pages need no token', async (t) => {
+    for (const path of ['/healthz', '/readyz']) t.has(await ask(`GET ${path}`), { status: 200, body: { status: 'ok' } })
+    for (const path of ['/', '/docs'])
+      t.match(await ask(`GET ${path}`), { status: 200, headers: { 'content-security-policy': /default-src 'none'/ } })
+  })
+
+  t.test('/docs/ leads to /docs, from where the page finds its files', async (t) => {
+    const page = await fetch(`${service.url}/docs/`)
+    const [, script] = /<script.* src="(.+?)"/.exec(await page.text())
+    t.equal((await fetch(new URL(script, page.url))).status, 200)
+  })
+
+  t.test('/openapi.json has the errors that a route gives', async (t) => {
+    const { paths } = (await ask('GET /openapi.json')).body
+    for (const route of GUARDED) {
+      const [method, path] = route.split(' ')
+      const { responses } = paths[path][method.toLowerCase()]
+      const encoded = method === 'GET' ? {} : { 'content-encoding': 'gzip' }
+      for (const headers of [{}, bearer(METRICS), { ...bearer(OLD), ...encoded }]) {
+        const { status, body } = await ask(route, headers)
+        if (status >= 400) t.match(responses[status]?.description, body.error.code, `${route}: ${body.error.code}`)
+      }
+      t.match(responses[503]?.description, 'overloaded')
+    }
+  })
+
+  t.test('/openapi.json has every route, and says which are open', async (t) => {
+    const { openapi, paths, security } = (await ask('GET /openapi.json')).body
+    t.match(openapi, /^3\.1\./)
+    const operations = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(([method, operation]) => ({
+        route: `${method.toUpperCase()} ${path}`,
+        ...operation,
+      })),
+    )
+    const isGuarded = (operation) => (operation.security ?? security).length > 0
+    t.strictSame(
+      Object.fromEntries(operations.map((operation) => [operation.route, isGuarded(operation)])),
+      Object.fromEntries([...GUARDED, ...OPEN].map((route) => [route, GUARDED.includes(route)])),
+    )
+  })
+
+  t.test('no token is logged', async (t) => {
+    await service.stop()
+    t.notMatch(service.output, new RegExp([CREDENTIALS.API_TOKEN, OLD, READ, METRICS].join('|')))
+  })
+})

@@ -1,0 +1,91 @@
+import { deepStrictEqual, equal, ok } from 'node:assert/strict'
+import { isDeepStrictEqual } from 'node:util'
+import fc from 'fast-check'
+import t from 'tap'
+import { digestOfJson, sameJson, sameJsonAsDoubles } from '../../../src/support/json/equality.ts'
+import { childrenOf, locate, nestsDeeperThan, textOf } from '../../../src/support/json/scan.ts'
+import { number, style, tree, write } from './texts.ts'
+
+const holds = (name, property) =>
+  t.test(name, async (t) => t.doesNotThrow(() => fc.assert(property, { seed: 20260916, numRuns: 1000 })))
+
+const json = fc.tuple(tree, style).map(([value, choices]) => write(value, choices))
+const entriesOf = (value) => (typeof value === 'object' && value ? Object.entries(value) : [])
+
+holds(
+  'every path leads to the text of the value that JSON.parse has there',
+  fc.property(json, (text) => {
+    const check = (value, path) => {
+      const found = textOf(text, locate(text, path).span)
+      equal(found, found.trim())
+      deepStrictEqual(JSON.parse(found), value)
+      const children = childrenOf(text, path).map(([key, child]) => [key, JSON.parse(child)])
+      deepStrictEqual(new Map(children), new Map(entriesOf(value)))
+      for (const [key, child] of entriesOf(value)) check(child, [...path, key])
+    }
+    check(JSON.parse(text), [])
+  }),
+)
+
+holds(
+  'nesting is counted exactly, and not inside strings',
+  fc.property(json, (text) => {
+    const parsed = JSON.parse(text)
+    const depthOf = (value) =>
+      typeof value === 'object' && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0
+    const depth = depthOf([parsed])
+    const wrapped = JSON.stringify([parsed])
+    deepStrictEqual([nestsDeeperThan(wrapped, depth - 1), nestsDeeperThan(wrapped, depth)], [true, false])
+  }),
+)
+
+holds(
+  'spacing, escapes, key order, repeated keys and the spelling of numbers do not count',
+  fc.property(tree, style, style, (value, one, another) => {
+    const [a, b] = [write(value, one), write(value, another)]
+    ok(sameJson(a, b) && sameJsonAsDoubles(a, b))
+    equal(digestOfJson(a), digestOfJson(b))
+  }),
+)
+
+holds(
+  'after a slip of one character, texts are the same only if JSON.parse finds them so',
+  fc.property(json, fc.nat(), fc.constantFrom('', '1', '0', 'a', ' ', '-', '[]'), (text, position, slip) => {
+    const at = position % text.length
+    const other = Buffer.from(text.slice(0, at) + slip + text.slice(at + 1)).toString()
+    const read = (source) => JSON.parse(source, (_key, value) => (value === 0 ? 0 : value))
+    let isEqual: boolean
+    try {
+      isEqual = isDeepStrictEqual(read(text), read(other))
+    } catch {
+      return fc.pre(false)
+    }
+    equal(sameJsonAsDoubles(text, other), isEqual)
+    ok(isEqual || !sameJson(text, other))
+    equal(digestOfJson(text) === digestOfJson(other), sameJson(text, other))
+  }),
+)
+
+holds(
+  'the last digit of a number counts, however long it is',
+  fc.property(number, style, ({ number: [digits, exponent] }, choices) => {
+    const [a, b] = [digits, digits + 1n].map((each) => write({ number: [each, exponent] }, choices))
+    ok(!sameJson(a, b))
+  }),
+)
+
+t.test('near misses', async (t) => {
+  for (const [a, b] of [
+    ['[]', '{}'],
+    ['["x"]', '{"0":"x"}'],
+    ['[1,2]', '[2,1]'],
+    ['1', '"1"'],
+    ['{"a":null}', '{}'],
+    ['{"__proto__":{"a":1}}', '{}'],
+    ['{"a":1,"a":2}', '{"a":1}'],
+    ['"\\ud83d"', '"\\ufffd"'],
+  ])
+    t.strictSame([sameJson(a, b), sameJsonAsDoubles(a, b)], [false, false], `${a} and ${b}`)
+  const [a, b] = ['9007199254740993', '9007199254740992']
+  t.strictSame([sameJson(a, b), sameJsonAsDoubles(a, b)], [false, true], 'numbers that are one double')
+})
