@@ -14,7 +14,7 @@ import type { Settings } from './config/settings.ts'
 import { createStore } from './store/create-store.ts'
 import { messageOf, SetupError } from './support/errors.ts'
 import { Metrics } from './telemetry/metrics.ts'
-import type { TraceProtocol } from './telemetry/trace-settings.ts'
+import type { TraceSettings } from './telemetry/trace-settings.ts'
 
 export interface Service {
   readonly url: string
@@ -47,7 +47,7 @@ async function stop({ feed, worker, poster, database }: App, api: Api): Promise<
   await database.store.close()
 }
 
-export async function startService(settings: Settings, tracing?: TraceProtocol): Promise<Service> {
+export async function startService(settings: Settings, tracing?: TraceSettings): Promise<Service> {
   requireCredentialsWhereShared(settings)
   const log = pino({ level: settings.LOG_LEVEL })
   const metrics = new Metrics()

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8'
 import { loadEnvironment } from '../config/env-file.ts'
 import { parseSettings, requireNamedStore } from '../config/parse-settings.ts'
 import { startService } from '../service.ts'
-import { traceProtocol } from '../telemetry/trace-settings.ts'
+import { traceSettings } from '../telemetry/trace-settings.ts'
 
 export async function serve(): Promise<void> {
   // Requests that wait for one commit outlive a collection together. V8 takes that for long life, and would from then
@@ -12,7 +12,7 @@ export async function serve(): Promise<void> {
   const settings = parseSettings(environment)
   requireNamedStore(settings, environment)
   const stopRequested = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve))
-  const service = await startService(settings, traceProtocol(environment))
+  const service = await startService(settings, traceSettings(environment))
   try {
     await Promise.race([service.ready.then(() => stopRequested), stopRequested])
   } finally {

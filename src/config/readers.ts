@@ -49,6 +49,11 @@ export function integer(min: number, max: number): Reader<number> {
   }
 }
 
+export const ratio: Reader<number> = (text) => {
+  must(Number(text) >= 0 && Number(text) <= 1, 'a number from 0 to 1')
+  return Number(text)
+}
+
 function quantity(parse: Reader<number | undefined>, kind: string, min: string, max: string): Reader<number> {
   return (text) => {
     const value = parse(text)

@@ -1,10 +1,8 @@
-import { collectDefaultMetrics, Registry } from '@prometheus-io/client'
+import { Counter, collectDefaultMetrics, Histogram, Registry } from '@prometheus-io/client'
 import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.ts'
-import type { ChangeType } from '../lifecycle/vocabulary.ts'
-import { MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
+import { type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
 import { NameLimit } from '../support/name-limit.ts'
-import { QuickCounter } from './quick-counter.ts'
-import { QuickHistogram } from './quick-histogram.ts'
+import { SECOND } from '../support/units.ts'
 
 /** What a delivery can be answered: the outcome of a 200, or the code of an error. */
 const DELIVERY_OUTCOMES = [
@@ -23,56 +21,72 @@ const NOTIFICATION_OUTCOMES = ['sent', 'outdated', 'refused', 'expired'] as cons
 export type NotificationOutcome = (typeof NOTIFICATION_OUTCOMES)[number]
 const SETTLED_STATES = ['delivered', 'rejected', 'superseded', 'failed']
 const OTHER_TOOLS = '(other)'
-const QUICK_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5]
+const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5]
+const TOOL_BUCKETS = [0.05, 0.25, 1, 5, 15, 60, 300]
+const APPROVAL_BUCKETS = [5, 15, 60, 300, 900, 3600, 21_600, 86_400]
+/** Default metrics whose names promtool refuses: gauges that end in `_total`, and names that hold their type. */
+const MISNAMED = [
+  'nodejs_active_handles_total',
+  'nodejs_active_requests_total',
+  'nodejs_active_resources_total',
+  'nodejs_eventloop_utilization_histogram',
+  'nodejs_eventloop_utilization_summary',
+]
+
+/** Counts by the counter's last label, keeping the child for each value. The `expected` values start at 0. */
+function countBy(counter: Counter, expected: readonly string[], ...firstLabels: string[]): (value: string) => void {
+  const children = new Map<string, Counter.Internal>()
+  const makeChild = (value: string): Counter.Internal => counter.labels(...firstLabels, value)
+  for (const value of expected) children.getOrInsertComputed(value, makeChild).inc(0)
+  return (value) => children.getOrInsertComputed(value, makeChild).inc()
+}
+
+function timeIn(histogram: Histogram, ...labels: string[]): (milliseconds: number) => void {
+  const child = histogram.labels(...labels)
+  return (milliseconds) => child.observe(milliseconds / SECOND)
+}
 
 interface ToolMetrics {
-  readonly labels: Record<string, string>
   readonly countStatus: (status: string) => void
-  /** Its series begins with its first time. */
-  timeRun: ((milliseconds: number) => void) | undefined
+  readonly timeRun: (milliseconds: number) => void
 }
 
 /** What this replica has done since it started. */
 export class Metrics {
   readonly registry = new Registry()
-  readonly countDelivery = this.#counter('deliveries', 'Deliveries to /webhooks, by answer', 'outcome').counting(
-    {},
+  readonly countDelivery = countBy(
+    this.#counter('deliveries', 'Deliveries to /webhooks, by answer', 'outcome'),
     DELIVERY_OUTCOMES,
   )
-  readonly countNotification = this.#counter('notifications', 'Notifications, by how they ended', 'outcome').counting(
-    {},
+  readonly countNotification = countBy(
+    this.#counter('notifications', 'Notifications, by how they ended', 'outcome'),
     NOTIFICATION_OUTCOMES,
   )
-  readonly #countResult = this.#counter(
-    'results',
-    'Results that were delivered or given up, by state',
-    'state',
-  ).counting({}, SETTLED_STATES)
+  readonly #countResult = countBy(
+    this.#counter('results', 'Results that were delivered or given up, by state', 'state'),
+    SETTLED_STATES,
+  )
+  readonly timeIngest = timeIn(
+    this.#histogram('ingest_duration', "From a delivery's last byte to its 200", LATENCY_BUCKETS),
+  )
+  readonly timeCommit = timeIn(
+    this.#histogram('commit_duration', "From a group's first write to its being durable", LATENCY_BUCKETS),
+  )
+  readonly #timeApproval = timeIn(
+    this.#histogram(
+      'approval_open',
+      'From asking for approval to the end of the call, less its execution time',
+      APPROVAL_BUCKETS,
+    ),
+  )
   readonly #calls = this.#counter('calls', 'Calls that reached a status, by tool', 'tool', 'status')
+  readonly #runs = this.#histogram('tool_duration', 'executionTimeMs, by tool', TOOL_BUCKETS, 'tool')
   readonly #tools = new NameLimit(MAX_TOOL_NAMES - 1)
   readonly #byTool = new Map<string, ToolMetrics>()
-  readonly timeIngest = this.#histogram(
-    'ingest_duration',
-    "From a delivery's last byte to its 200",
-    QUICK_BUCKETS,
-  ).timing()
-  readonly timeCommit = this.#histogram(
-    'commit_duration',
-    "From a group's first write to its being durable",
-    QUICK_BUCKETS,
-  ).timing()
-  readonly #runs = this.#histogram('tool_duration', 'executionTimeMs, by tool', [0.05, 0.25, 1, 5, 15, 60, 300])
-  readonly #timeApproval = this.#histogram(
-    'approval_open',
-    'From asking for approval to the end of the call, less its execution time',
-    [5, 15, 60, 300, 900, 3600, 21_600, 86_400],
-  ).timing()
 
   constructor() {
     collectDefaultMetrics({ register: this.registry })
-    // These are gauges, and Prometheus reserves `_total` for counters.
-    for (const things of ['handles', 'requests', 'resources'])
-      this.registry.removeSingleMetric(`nodejs_active_${things}_total`)
+    for (const name of MISNAMED) this.registry.removeSingleMetric(name)
   }
 
   observe(type: ChangeType, call: Call): void {
@@ -87,10 +101,7 @@ export class Metrics {
     const ending = endingOf(call)
     if (!ending) return
     const ran = Math.max(Number(ending.executionTimeMs), 0)
-    if (ran > 0) {
-      tool.timeRun ??= this.#runs.timing(tool.labels)
-      tool.timeRun(ran)
-    }
+    if (ran > 0) tool.timeRun(ran)
     const opening = openingOf(call)
     if (opening?.status === 'REQUIRES_CONFIRMATION')
       this.#timeApproval(Math.max(ending.occurredAt - opening.occurredAt - ran, 0))
@@ -98,19 +109,18 @@ export class Metrics {
 
   #metricsOf(toolName: string | null): ToolMetrics {
     const tool = this.#tools.admits(toolName) ? toolName.toWellFormed() : OTHER_TOOLS
-    let metrics = this.#byTool.get(tool)
-    if (!metrics) {
-      metrics = { labels: { tool }, countStatus: this.#calls.counting({ tool }, []), timeRun: undefined }
-      this.#byTool.set(tool, metrics)
-    }
-    return metrics
+    return this.#byTool.getOrInsertComputed(tool, () => ({
+      countStatus: countBy(this.#calls, [], tool),
+      timeRun: timeIn(this.#runs, tool),
+    }))
   }
 
-  #counter(name: string, help: string, ...labelNames: string[]): QuickCounter {
-    return new QuickCounter(this.registry, name, help, labelNames)
+  #counter(subject: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `toolhook_${subject}_total`, help, labelNames, registers: [this.registry] })
   }
 
-  #histogram(name: string, help: string, bounds: readonly number[]): QuickHistogram {
-    return new QuickHistogram(this.registry, name, help, bounds)
+  #histogram(subject: string, help: string, buckets: number[], ...labelNames: string[]): Histogram {
+    const name = `toolhook_${subject}_seconds`
+    return new Histogram({ name, help, buckets, labelNames, registers: [this.registry] })
   }
 }

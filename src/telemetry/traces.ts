@@ -1,16 +1,21 @@
-// One span for each finished call, under OpenTelemetry's GenAI conventions. The SDK reads its OTEL_ settings itself.
+// One span for each finished call, under OpenTelemetry's GenAI conventions.
 import { type Attributes, DiagLogLevel, diag, SpanStatusCode, type Tracer } from '@opentelemetry/api'
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources'
-import { BatchSpanProcessor, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace'
+import {
+  BatchSpanProcessor,
+  type SpanExporter,
+  TraceIdRatioBasedSampler,
+  TracerProvider,
+} from '@opentelemetry/sdk-trace'
 import type { Logger } from 'pino'
 import { type Call, endingOf, openingOf } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
 import { VERSION } from '../support/version.ts'
-import type { TraceProtocol } from './trace-settings.ts'
+import type { TraceSettings } from './trace-settings.ts'
 
 const OPERATION = 'execute_tool'
 const LONGEST_TEXT = 256
@@ -62,7 +67,7 @@ export class Traces {
   readonly #provider: TracerProvider
   readonly #tracer: Tracer
 
-  constructor(protocol: TraceProtocol, log: Logger) {
+  constructor({ protocol, sampledRatio, batching, spanLimits }: TraceSettings, log: Logger) {
     const complaints = new ThrottledLog(log, 'warn')
     const warn = (reason: string): void => complaints.write('the trace SDK gave a warning', { reason })
     const ignore = (): void => {}
@@ -73,7 +78,9 @@ export class Traces {
       resource: defaultResource()
         .merge(resourceFromAttributes({ 'service.name': 'toolhook', 'service.version': VERSION }))
         .merge(detectResources({ detectors: [envDetector] })),
-      spanProcessors: [new BatchSpanProcessor({ exporter: loggingFailures(exporter, complaints) })],
+      sampler: new TraceIdRatioBasedSampler(sampledRatio),
+      spanLimits,
+      spanProcessors: [new BatchSpanProcessor({ ...batching, exporter: loggingFailures(exporter, complaints) })],
     })
     this.#tracer = this.#provider.getTracer('toolhook', VERSION)
   }

@@ -8,6 +8,8 @@ import { scratchDir } from '../fixtures/scratch-dir.ts'
 import { launchService, runCli, type Settings } from '../fixtures/service.ts'
 import { during } from '../fixtures/suites.ts'
 
+/** OTLP leaves out a status that has this code. */
+const UNSET = 0
 const JSON_PROTOCOL = { OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json' }
 
 async function traced(t: Test, settings: Settings = {}) {
@@ -61,12 +63,15 @@ t.test('one span for each finished call, sent by the time of shutdown', async (t
   })
   t.has(failed, times, 'with no first event, the execution time gives the start')
   t.strictSame(
-    [search, failed, timedOut, cancelled].map(({ status, attributes }) => [status.code, attributes['error.type']]),
+    [search, failed, timedOut, cancelled].map(({ status, attributes }) => [
+      status.code ?? UNSET,
+      attributes['error.type'],
+    ]),
     [
-      [0, undefined],
+      [UNSET, undefined],
       [2, 'FAILED'],
       [2, 'TIMED_OUT'],
-      [0, undefined],
+      [UNSET, undefined],
     ],
   )
   t.equal(odd.attributes['gen_ai.tool.name'], `\ufffd${'x'.repeat(255)}`, 'text is clipped and well formed')
@@ -83,6 +88,35 @@ t.test('protobuf by default, with the standard headers', async (t) => {
   t.match(text, 'execute_tool search')
 })
 
+t.test('the sampler decides which calls make a span', async (t) => {
+  const sampler = { OTEL_TRACES_SAMPLER: 'traceidratio', OTEL_TRACES_SAMPLER_ARG: '0.5' }
+  const { collector, service, api } = await traced(t, { ...JSON_PROTOCOL, ...sampler })
+  await Promise.all(Array.from({ length: 200 }, () => api.record(completed(serverCall()))))
+  await service.stop()
+  // Trace ids are random. These bounds are seven standard deviations out.
+  const { length } = spansIn(collector)
+  t.ok(length > 50 && length < 150, `${length} of 200`)
+})
+
+t.test('the batch and span limits apply', async (t) => {
+  const { collector, api } = await traced(t, {
+    ...JSON_PROTOCOL,
+    OTEL_BSP_SCHEDULE_DELAY: '3600000',
+    OTEL_BSP_MAX_EXPORT_BATCH_SIZE: '2',
+    OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT: '2',
+    OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT: '4',
+  })
+  for (const name of ['first', 'second', 'third']) await api.record(completed(serverCall({ name })))
+  await collector.received()
+  t.strictSame(
+    spansIn(collector).map(({ attributes }) => Object.values(attributes)),
+    [
+      ['exec', 'firs'],
+      ['exec', 'seco'],
+    ],
+  )
+})
+
 t.test('a collector that refuses spans costs one log line', async (t) => {
   const { collector, service, api } = await traced(t)
   collector.respond = () => ({ status: 400, body: 'private-answer' })
@@ -97,6 +131,7 @@ t.test('a bad setting stops the start', async (t) => {
   for (const [name, value] of [
     ['OTEL_EXPORTER_OTLP_TRACES_ENDPOINT', 'not a URL'],
     ['OTEL_EXPORTER_OTLP_PROTOCOL', 'grpc'],
+    ['OTEL_TRACES_SAMPLER', 'sometimes'],
   ]) {
     const { code, stderr } = await runCli(['serve'], {
       PORT: '0',
@@ -113,8 +148,8 @@ t.test('the SDK is loaded only when traces are on', async (t) => {
   async function loadsSdk(settings: Settings): Promise<boolean> {
     const dir = scratchDir()
     const [probe, loaded] = [join(dir, 'probe.cjs'), join(dir, 'loaded')]
-    const report = `require('fs').writeFileSync(${JSON.stringify(loaded)}, Object.keys(require.cache).join())`
-    writeFileSync(probe, `process.on('exit', () => ${report})`)
+    const hook = `(url, _, next) => (fs.appendFileSync(${JSON.stringify(loaded)}, url), next(url))`
+    writeFileSync(probe, `const fs = require('fs'); require('module').registerHooks({ load: ${hook} })`)
     await (await during(t, launchService({ ...settings, NODE_OPTIONS: `--require=${probe}` }))).stop()
     return /@opentelemetry\/(sdk|exporter)/.test(readFileSync(loaded, 'utf8'))
   }
