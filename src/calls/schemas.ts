@@ -1,6 +1,6 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { ANOMALIES, EXPECTED_STATUSES, PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
-import { NextCursor } from '../server/paging.ts'
+import { NextCursor } from '../server/responses.ts'
 import { JsonObject, Nullable, OneOf, Time } from '../support/schema/building-blocks.ts'
 
 export type SubmissionView = Static<typeof SubmissionView>

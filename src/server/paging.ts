@@ -1,6 +1,5 @@
 import { Type } from '@sinclair/typebox'
 import { MEMBER_PATTERN } from '../store/ids.ts'
-import { Nullable } from '../support/schema/building-blocks.ts'
 
 export const DEFAULT_PAGE_SIZE = 50
 
@@ -11,5 +10,3 @@ export const PageQuery = Type.Object(
   },
   { additionalProperties: false },
 )
-
-export const NextCursor = Nullable(Type.String(), { description: 'Pass it as `cursor`; null at the end' })

@@ -1,11 +1,14 @@
 import type { Static } from '@sinclair/typebox'
 import { CloneType, type TSchema, Type } from '@sinclair/typebox'
 import { ERROR_STATUSES, type ErrorCode } from '../support/errors.ts'
+import { Nullable } from '../support/schema/building-blocks.ts'
 
 export type ErrorAnswer = Static<typeof ErrorAnswer>
 export const ErrorAnswer = Type.Object({
   error: Type.Object({ code: Type.String(), message: Type.String(), details: Type.Optional(Type.Unknown()) }),
 })
+
+export const NextCursor = Nullable(Type.String(), { description: 'Pass it as `cursor`; null at the end' })
 
 /** The responses of a route's schema for these codes. */
 export function errors(...codes: ErrorCode[]): object {

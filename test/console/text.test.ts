@@ -1,18 +1,19 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import t from 'tap'
 import { indented, preview } from '../../src/console/json/layout.ts'
 import { parseKeeping } from '../../src/console/json/parse-keeping.ts'
 import { mainReasonOf } from '../../src/console/text/explain.ts'
 import { ago, duration, percent, span } from '../../src/console/text/format.ts'
+import { holds } from '../fixtures/property.ts'
 
-const RUNS = { seed: 20_270_102, numRuns: 500 }
+const RUNS = 500
 const layOut = (json) => [...indented(json)].map(({ text }) => text).join('')
 
 t.test('JSON is laid out as JSON.stringify would, whatever its spacing', async (t) => {
   const property = fc.property(fc.jsonValue({ stringUnit: 'binary-ascii' }), fc.nat(4), (value, spacing) => {
     return layOut(JSON.stringify(value, null, spacing)) === JSON.stringify(value, null, 2)
   })
-  t.doesNotThrow(() => fc.assert(property, RUNS))
+  await holds(t, 'for any value', property, RUNS)
 })
 
 t.test('a kept member comes back as its source, and its neighbours as values', async (t) => {
@@ -23,7 +24,7 @@ t.test('a kept member comes back as its source, and its neighbours as values', a
       JSON.stringify(parsed) === JSON.stringify([{ before: 'kept', kept: value === null ? null : source, after: 1 }])
     )
   })
-  t.doesNotThrow(() => fc.assert(property, RUNS))
+  await holds(t, 'for any value', property, RUNS)
   const awkward = '{"b":1.10,"2":12345678901234567890,"kept":{"__proto__":1e400},"q":"\\\\\\"}"}'
   t.strictSame(parseKeeping(['kept'], `{"kept":${awkward}}`), { kept: awkward })
 })

@@ -1,5 +1,5 @@
 // Generators of what a platform might send. They draw on very few ids, names and runs, so that reuse is the rule.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import { TERMINAL_STATUSES } from '../../src/platform/wire.ts'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { approvalRequired, ended, started } from '../../src/simulator/deliveries.ts'

@@ -1,14 +1,15 @@
 import { deepStrictEqual, equal, ok } from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import t from 'tap'
 import { deploy } from '../fixtures/deployment.ts'
+import { holds } from '../fixtures/property.ts'
 import { startRedis } from '../fixtures/redis.ts'
 import { launchService } from '../fixtures/service.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { deliveryOf, ENDED_AT, orderlyHistory, STARTED_AT, wildHistory } from './histories.ts'
 
-const RUNS = { seed: 20260916, numRuns: 40 }
+const RUNS = 40
 
 function expectedOf({ opening, ending, wasEdited }) {
   const first = opening ?? ending
@@ -42,23 +43,23 @@ testOnBothStores(t, 'whatever arrives', async (t, store) => {
   const send = async (event, conversationKey, n = 0) =>
     (await (n % 2 ? there : here).deliver(deliveryOf(event, conversationKey))).body
 
-  const inTurn = fc.asyncProperty(orderlyHistory, async ({ calls, arrivals }) => {
+  const inTurn = fc.property(orderlyHistory, async ({ calls, arrivals }) => {
     const conversationKey = randomUUID()
     const outcomes = []
     for (const [n, event] of arrivals.entries()) outcomes.push((await send(event, conversationKey, n)).outcome)
     await assertOutcome(here, conversationKey, calls, outcomes)
   })
-  await t.resolves(fc.assert(inTurn, RUNS), 'order and repetition do not change the calls')
+  await holds(t, 'order and repetition do not change the calls', inTurn, RUNS)
 
-  const atOnce = fc.asyncProperty(orderlyHistory, async ({ calls, arrivals }) => {
+  const atOnce = fc.property(orderlyHistory, async ({ calls, arrivals }) => {
     const conversationKey = randomUUID()
     const answers = await Promise.all(arrivals.map((event, n) => send(event, conversationKey, n)))
     const outcomes = answers.map(({ outcome, error }) => outcome ?? error.code)
     await assertOutcome(there, conversationKey, calls, outcomes)
   })
-  await t.resolves(fc.assert(atOnce, { ...RUNS, numRuns: 20 }), 'nor does arriving all at once')
+  await holds(t, 'nor does arriving all at once', atOnce, RUNS / 2)
 
-  const finality = fc.asyncProperty(wildHistory, async (events) => {
+  const finality = fc.property(wildHistory, async (events) => {
     const conversationKey = randomUUID()
     const endings = new Map()
     for (const event of events) {
@@ -71,7 +72,7 @@ testOnBothStores(t, 'whatever arrives', async (t, store) => {
     const finished = await here.calls({ conversationKey, phase: 'terminal' })
     deepStrictEqual(new Map(finished.map(({ key, status }) => [key, status])), endings)
   })
-  await t.resolves(fc.assert(finality, RUNS), 'a terminal status comes from an event, and never changes')
+  await holds(t, 'a terminal status comes from an event, and never changes', finality, RUNS)
 })
 
 testWithRedis(t, 'both stores agree, even where order decides', async (t) => {
@@ -90,12 +91,12 @@ testWithRedis(t, 'both stores agree, even where order decides', async (t) => {
     }
   }
 
-  const agreement = fc.asyncProperty(wildHistory, async (events) => {
+  const agreement = fc.property(wildHistory, async (events) => {
     const conversationKey = randomUUID()
     const [embedded, shared] = await Promise.all(services.map((service) => play(service, events, conversationKey)))
     deepStrictEqual(shared, embedded)
   })
-  await t.resolves(fc.assert(agreement, RUNS), 'on every answer and every call')
+  await holds(t, 'on every answer and every call', agreement, RUNS)
   const [embedded, shared] = await Promise.all(services.map(({ api }) => api.stats()))
   t.strictSame([shared.total, shared.byStatus], [embedded.total, embedded.byStatus], 'and on the totals')
 })

@@ -10,6 +10,9 @@ import { runCli, spawnCli } from '../fixtures/service.ts'
 import { during } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 
+/** What is in a temporary directory, but for Node's compile cache, which every command shares. */
+const leftIn = (dir) => readdirSync(dir).filter((name) => name !== 'node-compile-cache')
+
 t.test('the demo', async (t) => {
   const [cwd, TMPDIR] = [scratchDir(), scratchDir()]
   const usersOwn = await during(t, startPeer())
@@ -52,10 +55,10 @@ t.test('the demo', async (t) => {
   })
 
   await t.test("leaves nothing behind, and has used none of the user's settings", async (t) => {
-    t.equal(readdirSync(TMPDIR).length, 1, 'its data is in the temporary directory')
+    t.equal(leftIn(TMPDIR).length, 1, 'its data is in the temporary directory')
     t.match(await demo.stop('SIGINT'), { code: 0 })
     t.equal(demo.stderr, '')
-    t.strictSame(readdirSync(TMPDIR), [])
+    t.strictSame(leftIn(TMPDIR), [])
     t.strictSame(readdirSync(cwd), ['.env'])
     t.strictSame(usersOwn.requests, [])
   })
@@ -73,5 +76,5 @@ t.test('--port and --json', async (t) => {
   const second = await runCli(['demo', '--port', String(port)], { TMPDIR })
   t.not(second.code, 0, 'a port that is taken stops a second demo')
   t.match(second.stderr, String(port))
-  t.strictSame(readdirSync(TMPDIR), [])
+  t.strictSame(leftIn(TMPDIR), [])
 })

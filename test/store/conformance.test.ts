@@ -1,9 +1,10 @@
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import t from 'tap'
 import { NO_ROWS } from '../../src/store/contract.ts'
 import { positionAt, SHARD_COUNT } from '../../src/store/ids.ts'
 import { eachPage, MAX_PAGE_BYTES, readPage, scanMembers } from '../../src/store/paging.ts'
 import { startCluster } from '../fixtures/cluster.ts'
+import { holds } from '../fixtures/property.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { creating, memberOf, NOTE, newNote, openDatabase, remove, save, topicIndex } from './notes.ts'
 
@@ -90,7 +91,7 @@ async function conformance(t, settings) {
     const members = notes.flatMap((note) => (note.time >= 300 && note.time < 500 ? [] : memberOf(note))).sort()
     const bound = fc.option(fc.oneof(fc.constantFrom(...members), fc.nat(1100).map(positionAt)), { nil: undefined })
     const range = fc.record({ descending: fc.boolean(), after: bound, until: bound, limit: fc.nat(3000) })
-    const scansAsAListDoes = fc.asyncProperty(fc.array(range, { maxLength: 3 }), async (ranges) => {
+    const scansAsAListDoes = fc.property(fc.array(range, { maxLength: 3 }), async (ranges) => {
       const expected = ranges.map(({ descending, after, until, limit }) => {
         const [low = '', high = '~'] = descending ? [until, after] : [after, until]
         const within = members.filter((member) => low < member && member < high)
@@ -98,7 +99,7 @@ async function conformance(t, settings) {
       })
       return String(await first().scan(ranges.map((each) => ({ ...topicIndex('scan'), ...each })))) === String(expected)
     })
-    await fc.assert(scansAsAListDoes, { seed: 1, numRuns: 100 })
+    await holds(t, 'as a sorted list does', scansAsAListDoes, 100)
     t.strictSame(await database.sizes([topicIndex('scan'), topicIndex('unused')]), [members.length, 0])
     t.strictSame(await listed('unused'), [])
   })
@@ -161,7 +162,7 @@ async function conformance(t, settings) {
     })
     const burst = fc.array(fc.tuple(fc.constantFrom(...ids), fc.option(details)), { minLength: 30 })
     const model = new Map()
-    for (const [round, writes] of fc.sample(burst, { seed: 2, numRuns: 48 }).entries()) {
+    for (const [round, writes] of (await fc.sample(burst, { seed: 2, numRuns: 48 })).entries()) {
       await Promise.all(
         writes.map(([id, written]) => {
           model.set(id, written ? { id, ...written } : undefined)
@@ -191,7 +192,7 @@ async function conformance(t, settings) {
       async function countTo50(replica) {
         for (let n = 0; n < 50; n++)
           await replica.transact(note.id, (transaction) => {
-            transaction.put(NOTE, note.id, { ...note, time: (transaction.get(NOTE, note.id)?.time ?? 0) + 1 })
+            transaction.put(NOTE, note.id, { ...note, time: (transaction.guess(NOTE, note.id)?.time ?? 0) + 1 })
           })
       }
       await Promise.all([database, other].map(countTo50))

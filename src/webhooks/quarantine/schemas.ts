@@ -1,5 +1,5 @@
 import { type Static, Type } from '@sinclair/typebox'
-import { NextCursor } from '../../server/paging.ts'
+import { NextCursor } from '../../server/responses.ts'
 import { Time } from '../../support/schema/building-blocks.ts'
 
 export type QuarantinedDelivery = Static<typeof QuarantinedDelivery>

@@ -1,18 +1,19 @@
 import { deepStrictEqual, equal, ok } from 'node:assert/strict'
 import { isDeepStrictEqual } from 'node:util'
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 import t from 'tap'
 import { digestOfJson, sameJson, sameJsonAsDoubles } from '../../../src/support/json/equality.ts'
 import { childrenOf, locate, nestsDeeperThan, textOf } from '../../../src/support/json/scan.ts'
+import { holds } from '../../fixtures/property.ts'
 import { number, style, tree, write } from './texts.ts'
 
-const holds = (name, property) =>
-  t.test(name, async (t) => t.doesNotThrow(() => fc.assert(property, { seed: 20260916, numRuns: 1000 })))
+const RUNS = 1000
 
 const json = fc.tuple(tree, style).map(([value, choices]) => write(value, choices))
 const entriesOf = (value) => (typeof value === 'object' && value ? Object.entries(value) : [])
 
 holds(
+  t,
   'every path leads to the text of the value that JSON.parse has there',
   fc.property(json, (text) => {
     const check = (value, path) => {
@@ -25,9 +26,11 @@ holds(
     }
     check(JSON.parse(text), [])
   }),
+  RUNS,
 )
 
 holds(
+  t,
   'nesting is counted exactly, and not inside strings',
   fc.property(json, (text) => {
     const parsed = JSON.parse(text)
@@ -37,18 +40,22 @@ holds(
     const wrapped = JSON.stringify([parsed])
     deepStrictEqual([nestsDeeperThan(wrapped, depth - 1), nestsDeeperThan(wrapped, depth)], [true, false])
   }),
+  RUNS,
 )
 
 holds(
+  t,
   'spacing, escapes, key order, repeated keys and the spelling of numbers do not count',
   fc.property(tree, style, style, (value, one, another) => {
     const [a, b] = [write(value, one), write(value, another)]
     ok(sameJson(a, b) && sameJsonAsDoubles(a, b))
     equal(digestOfJson(a), digestOfJson(b))
   }),
+  RUNS,
 )
 
 holds(
+  t,
   'after a slip of one character, texts are the same only if JSON.parse finds them so',
   fc.property(json, fc.nat(), fc.constantFrom('', '1', '0', 'a', ' ', '-', '[]'), (text, position, slip) => {
     const at = position % text.length
@@ -64,14 +71,17 @@ holds(
     ok(isEqual || !sameJson(text, other))
     equal(digestOfJson(text) === digestOfJson(other), sameJson(text, other))
   }),
+  RUNS,
 )
 
 holds(
+  t,
   'the last digit of a number counts, however long it is',
   fc.property(number, style, ({ number: [digits, exponent] }, choices) => {
     const [a, b] = [digits, digits + 1n].map((each) => write({ number: [each, exponent] }, choices))
     ok(!sameJson(a, b))
   }),
+  RUNS,
 )
 
 t.test('near misses', async (t) => {

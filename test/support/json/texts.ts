@@ -1,5 +1,5 @@
 // JSON as a tree that can be written in many ways, including those that JSON.stringify never uses.
-import fc from 'fast-check'
+import * as fc from 'fast-check'
 
 export type Tree = { number: [digits: bigint, exponent: number] } | { members: [string, Tree][] } | Tree[] | Leaf
 type Leaf = string | boolean | null
