@@ -43,7 +43,8 @@ function basicAuthorization({ username, password }: URL): Record<string, string>
 
 /** Posts JSON, once, following no redirect. */
 export class Poster {
-  readonly #agent = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+  /** Over HTTP/2, requests share a connection, and one drop would leave it unknown of each whether it arrived. */
+  readonly #agent = new Agent({ allowH2: false, headersTimeout: 0, bodyTimeout: 0 })
 
   post({ url, headers, body, timeoutMs, maxAnswerBytes, signal }: Post): Promise<Answer | NoAnswer> {
     return new Promise((resolve) => {
