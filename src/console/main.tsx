@@ -1,5 +1,7 @@
 import './styles/console.css'
+import { render } from 'preact'
 import { App } from './shell/app.tsx'
-import { mount } from './ui/mount.ts'
+import { applyTheme } from './state/theme.ts'
 
-mount(<App />)
+applyTheme()
+render(<App />, document.getElementById('root') as HTMLElement)

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import staticFiles from '@fastify/static'
+import swaggerUi from '@fastify/swagger-ui'
 import type { Routes } from './route-schema.ts'
 
 /** The same folder from src/ and from dist/. */
@@ -17,9 +18,13 @@ const SECURITY_HEADERS = {
 export const pageRoutes: Routes<object> = async (server) => {
   server.addHook('onRequest', async (_request, reply) => void reply.headers(SECURITY_HEADERS))
   await server.register(staticFiles, { root: CONSOLE_DIRECTORY })
-  server.get('/docs', { schema: { hide: true } }, ({ url }, reply) =>
-    // The page's addresses are relative, so from /docs/ it would find none of its files.
-    url.startsWith('/docs/') ? reply.redirect('../docs') : reply.sendFile('docs.html'),
-  )
+  // Every address is relative, so that the page and its "Try it out" work behind a path prefix.
+  await server.register(swaggerUi, {
+    routePrefix: '/docs',
+    indexPrefix: '.',
+    transformSpecification: (description) => ({ ...description, servers: [{ url: '..' }] }),
+    theme: { title: 'API reference · toolhook' },
+    uiConfig: { layout: 'BaseLayout' },
+  })
   server.get('/openapi.json', { schema: { hide: true } }, async () => server.swagger())
 }

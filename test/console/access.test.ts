@@ -84,7 +84,14 @@ testInChromium(t, 'getting into the console', async (t, browser) => {
     await page.goto(`${proxy.url}/ops/#token=${API_TOKEN}`)
     await sees(t, page.getByText(`${proxy.url}/ops/webhooks`))
     await page.getByRole('link', { name: 'API reference' }).click()
-    await sees(t, page.getByText('/v1/calls', { exact: true }))
+    await page.getByRole('button', { name: 'Authorize' }).click()
+    await page.getByLabel('auth-bearer-value').fill(API_TOKEN)
+    await page.keyboard.press('Enter')
+    await page.getByRole('button', { name: 'Close' }).first().click()
+    await page.locator('[data-path="/v1/stats"]').click()
+    await page.getByRole('button', { name: 'Try it out' }).click()
+    await page.getByRole('button', { name: 'Execute' }).click()
+    await sees(t, page.locator('.live-responses-table').getByText('oldestQueuedAt'), 'and so does trying a route')
   })
 
   await t.test('lists every route at /docs, without a token', async (t) => {
@@ -94,8 +101,16 @@ testInChromium(t, 'getting into the console', async (t, browser) => {
     )
     const page = await newTab(t, browser)
     await page.goto(`${url}/docs`)
-    await page.locator('#get-v1-stats summary').first().click()
-    await sees(t, page.getByText('oldestQueuedAt'), 'with the fields of each answer')
-    t.same((await page.locator('.command > .with-flags').allTextContents()).sort(), routes.sort())
+    await page.locator('[data-path="/webhooks"]').click()
+    await sees(t, page.getByText('"eventType"'), 'with the fields of a request')
+    await sees(t, page.getByText('"callKey"'), 'and of its answer')
+    const shown = await page.locator('.opblock-summary-method, .opblock-summary-path').allTextContents()
+    t.same(
+      shown
+        .join('')
+        .split(/(?=GET|POST|PUT|PATCH|DELETE)/)
+        .sort(),
+      routes.sort(),
+    )
   })
 })

@@ -39,7 +39,7 @@ function copyOfCheckout(): string {
 async function servesConsole(t: Test, url: string): Promise<void> {
   for (const page of ['/', '/docs']) {
     const html = await (await fetch(url + page)).text()
-    const assets = Array.from(html.matchAll(/(?:src|href)="\.(\/assets\/[^"]+)"/g), ([, path]) => path)
+    const assets = Array.from(html.matchAll(/(?:src|href)="\.(\/[^"]+)"/g), ([, path]) => path)
     t.match(assets.join(), /\.js\b/, `${page} has a script`)
     for (const path of assets) t.equal((await fetch(url + path)).status, 200, path)
   }

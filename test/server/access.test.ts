@@ -68,10 +68,12 @@ t.test('access', async (t) => {
       t.match(await ask(`GET ${path}`), { status: 200, headers: { 'content-security-policy': /default-src 'none'/ } })
   })
 
-  t.test('/docs/ leads to /docs, from where the page finds its files', async (t) => {
-    const page = await fetch(`${service.url}/docs/`)
-    const [, script] = /<script.* src="(.+?)"/.exec(await page.text())
-    t.equal((await fetch(new URL(script, page.url))).status, 200)
+  t.test('the reference finds its files, with or without a closing slash', async (t) => {
+    for (const path of ['/docs', '/docs/']) {
+      const page = await fetch(service.url + path)
+      const [, script] = /<script src="(.+?)"/.exec(await page.text())
+      t.equal((await fetch(new URL(script, page.url))).status, 200, path)
+    }
   })
 
   t.test('/openapi.json has the errors that a route gives', async (t) => {
