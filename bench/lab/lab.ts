@@ -32,7 +32,7 @@ interface Closable {
 /** Starts what the scenarios measure, all under the same conditions, and stops it again. */
 export class Lab {
   readonly options: Options
-  readonly #open = new Set<Closable>()
+  readonly #open: Closable[] = []
 
   constructor(options: Options) {
     this.options = options
@@ -67,7 +67,7 @@ export class Lab {
   }
 
   adopt<Thing extends Closable>(thing: Thing): Thing {
-    this.#open.add(thing)
+    this.#open.push(thing)
     return thing
   }
 
@@ -83,8 +83,7 @@ export class Lab {
 
   /** Stops everything, newest first. */
   async clear(): Promise<void> {
-    for (const thing of [...this.#open].reverse()) await thing.close()
-    this.#open.clear()
+    for (const thing of this.#open.splice(0).reverse()) await thing.close()
   }
 
   async #spawn(launch: Omit<ServerLaunch, 'redis'>, needsRedis: boolean): Promise<Server> {

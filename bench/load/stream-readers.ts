@@ -3,18 +3,18 @@
 import { get, type IncomingMessage } from 'node:http'
 import { AUTHORIZATION } from '../traffic/requests.ts'
 
-const MARK = Buffer.from('event: call.')
+const EVENT_START = Buffer.from('event: call.')
 let changes = 0
 
 function marksIn(bytes: Buffer): number {
   let count = 0
-  for (let at = bytes.indexOf(MARK); at >= 0; at = bytes.indexOf(MARK, at + MARK.length)) count++
+  for (let at = bytes.indexOf(EVENT_START); at >= 0; at = bytes.indexOf(EVENT_START, at + EVENT_START.length)) count++
   return count
 }
 
 /** It counts without parsing, because it shares the cores with the service. */
 function countChanges(stream: IncomingMessage): void {
-  const overlap = MARK.length - 1
+  const overlap = EVENT_START.length - 1
   let tail: Buffer = Buffer.alloc(0)
   stream.on('data', (chunk: Buffer) => {
     const seam = Buffer.concat([tail, chunk.subarray(0, overlap)])

@@ -1,10 +1,10 @@
 import { type FilledPair, filledStores } from '../fixtures/filled-stores.ts'
-import type { Footprint } from '../lab/footprint.ts'
+import type { MemoryUse } from '../lab/memory-use.ts'
 import { type Figure, under } from '../report/figures.ts'
 import type { Scenario } from './scenario.ts'
 
 function bytesForACall({ store, large: { server, calls, before, after } }: FilledPair): Figure[] {
-  const growth = (what: string, part: keyof Footprint, limit: number): Figure =>
+  const growth = (what: string, part: keyof MemoryUse, limit: number): Figure =>
     under(`${server.name}: ${what}`, (after[part] - before[part]) / calls, limit, 'B')
   return [
     growth('resident memory', 'resident', 2000),

@@ -15,11 +15,11 @@ export async function demo({ port = ANY_FREE_PORT, json = false }: { port?: numb
   const dataDir = mkdtempSync(join(tmpdir(), 'toolhook-demo-'))
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true }))
 
-  const { url, token, close } = await startDemo(port, dataDir)
+  await using running = await startDemo(port, dataDir)
+  const { url, token } = running
   const link = `${url}/#token=${token}`
   console.log(json ? JSON.stringify({ link, url, token }) : welcome(link))
   await stopped
-  await close()
 }
 
 function welcome(link: string): string {

@@ -20,7 +20,7 @@ export interface PendingTool {
   readonly argumentsJson: string | null
 }
 
-export type Listing =
+export type PendingTools =
   | { readonly kind: 'listed'; readonly tools: readonly PendingTool[] }
   | { readonly kind: 'unsupported' }
   | { readonly kind: 'failed'; readonly reason: string }
@@ -78,7 +78,7 @@ export class PlatformClient {
     return this.#post(this.#syncUrl, body, onBehalfOf, this.#options.syncTimeoutMs)
   }
 
-  async listPending(conversationKey: string | null, onBehalfOf: string | null): Promise<Listing> {
+  async listPending(conversationKey: string | null, onBehalfOf: string | null): Promise<PendingTools> {
     const request = JSON.stringify({ conversationKey })
     const answer = await this.#post(this.#listUrl, request, onBehalfOf, this.#options.timeoutMs)
     if (answer.status === 404 || answer.status === 501) return { kind: 'unsupported' }

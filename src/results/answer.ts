@@ -6,7 +6,7 @@ import type { Forwarded } from './forwarder.ts'
 import type { Taken } from './intake.ts'
 import type { ResultReport, ResultsAnswer } from './schemas.ts'
 
-const isStale = ({ verdict }: Taken): boolean => verdict === 'call_finished' || verdict === 'already_submitted'
+const isSuperseded = ({ verdict }: Taken): boolean => verdict === 'call_finished' || verdict === 'already_submitted'
 
 function reportsOf(taken: readonly Taken[], forwarded: Forwarded | undefined): ResultReport[] {
   const sent = [...(forwarded?.submissions ?? [])]
@@ -15,7 +15,7 @@ function reportsOf(taken: readonly Taken[], forwarded: Forwarded | undefined): R
     return {
       toolCallId: each.subject.toolCallId,
       callKey: each.call.key,
-      state: isStale(each) || !submission ? 'superseded' : submission.state,
+      state: isSuperseded(each) || !submission ? 'superseded' : submission.state,
       expectedStatus: each.result.expectedStatus,
     }
   })
@@ -32,7 +32,7 @@ function rejection({ status, body }: Answer): ApiError {
 function refuseUnlessTaken(taken: readonly Taken[], forwarded: Forwarded | undefined): void {
   if (taken.every(({ verdict }) => verdict === 'call_finished'))
     throw new ApiError('call_finished', 'each of these calls has ended without this result')
-  if (taken.every(isStale)) throw new ApiError('already_submitted', 'a different result was submitted already')
+  if (taken.every(isSuperseded)) throw new ApiError('already_submitted', 'a different result was submitted already')
   if (forwarded?.answer.status !== undefined && forwarded.submissions.some(({ state }) => state === 'rejected'))
     throw rejection(forwarded.answer)
 }
@@ -43,7 +43,7 @@ export function plainAnswer(
 ): { status: 200 | 202; body: ResultsAnswer } {
   refuseUnlessTaken(taken, forwarded)
   const results = reportsOf(taken, forwarded)
-  const isDone = taken.every((each, n) => isStale(each) || results[n]?.state === 'delivered')
+  const isDone = taken.every((each, n) => isSuperseded(each) || results[n]?.state === 'delivered')
   return { status: isDone ? 200 : 202, body: { results } }
 }
 

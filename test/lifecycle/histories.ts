@@ -49,7 +49,7 @@ function planned(subject, { opening, ending, argumentsJson, atTheEnd, lost }) {
   }
 }
 
-const family = fc.record({
+const callsOfOneId = fc.record({
   id: toolCallId,
   name: toolName,
   runs: fc.constantFrom([undefined], ['run_1'], ['run_1', 'run_2']),
@@ -58,9 +58,9 @@ const family = fc.record({
 
 /** Calls whose outcome is promised not to depend on order, and their events, repeated and shuffled. */
 export const orderlyHistory = fc
-  .uniqueArray(family, { minLength: 1, maxLength: 3, selector: ({ id, name }) => id + name })
-  .map((families) =>
-    families.flatMap(({ id, name, runs, groups }) =>
+  .uniqueArray(callsOfOneId, { minLength: 1, maxLength: 3, selector: ({ id, name }) => id + name })
+  .map((byId) =>
+    byId.flatMap(({ id, name, runs, groups }) =>
       runs.flatMap((runId, n) => groups[n].map((call) => planned({ id, name, runId }, call))),
     ),
   )

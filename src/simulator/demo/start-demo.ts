@@ -9,10 +9,9 @@ import { ApprovalDesk } from './approval-desk.ts'
 import { sampleHandler } from './sample-handler.ts'
 import { playTraffic } from './traffic.ts'
 
-export interface Demo {
+export interface Demo extends AsyncDisposable {
   url: string
   token: string
-  close(): Promise<void>
 }
 
 /** The real service among simulated peers, all on loopback. Its settings are these alone, never the user's. */
@@ -20,47 +19,39 @@ export async function startDemo(port: number, dataDir: string): Promise<Demo> {
   const token = randomBytes(16).toString('hex')
   const [webhookSecret, outboundSecret] = [newSecret(), newSecret()]
   const desk = new ApprovalDesk()
-  const [platform, handler, approvalPage] = await Promise.all([
-    Platform.start(),
-    serveOnLoopback(sampleHandler(outboundSecret)),
-    serveOnLoopback((request) => desk.respond(request)),
-  ])
-  const closePeers = (): Promise<unknown> => Promise.all([platform.close(), handler.close(), approvalPage.close()])
+  await using running = new AsyncDisposableStack()
+  const started = async <Part extends { close(): Promise<void> }>(starting: Promise<Part>): Promise<Part> =>
+    running.adopt(await starting, (part) => part.close())
 
-  try {
-    const service = await startService(
-      parseSettings({
-        ...platform.settings,
-        HOST: '127.0.0.1',
-        PORT: String(port),
-        LOG_LEVEL: 'silent',
-        DATA_DIR: dataDir,
-        API_TOKEN: token,
-        WEBHOOK_SECRET: webhookSecret,
-        OUTBOUND_SECRET: outboundSecret,
-        TOOL_HANDLERS: `*=${handler.url}`,
-        APPROVAL_URL: `${approvalPage.url}/{conversationKey}`,
-        STALL_AFTER: '20s',
-        RETENTION: '2h',
-      }),
-    )
-    await service.ready
-    const curtain = new AbortController()
-    const sender = new Sender([service.url], webhookSecret)
-    const traffic = playTraffic({ sender, platform, desk, signal: curtain.signal })
+  const platform = await started(Platform.start())
+  const handler = await started(serveOnLoopback(sampleHandler(outboundSecret)))
+  const approvalPage = await started(serveOnLoopback((request) => desk.respond(request)))
+  const settings = parseSettings({
+    ...platform.settings,
+    HOST: '127.0.0.1',
+    PORT: String(port),
+    LOG_LEVEL: 'silent',
+    DATA_DIR: dataDir,
+    API_TOKEN: token,
+    WEBHOOK_SECRET: webhookSecret,
+    OUTBOUND_SECRET: outboundSecret,
+    TOOL_HANDLERS: `*=${handler.url}`,
+    APPROVAL_URL: `${approvalPage.url}/{conversationKey}`,
+    STALL_AFTER: '20s',
+    RETENTION: '2h',
+  })
+  const service = await started(startService(settings))
+  await service.ready
+  const stopping = new AbortController()
+  const sender = new Sender([service.url], webhookSecret)
+  const traffic = playTraffic({ sender, platform, desk, signal: stopping.signal })
+  running.defer(async () => {
+    stopping.abort()
+    await traffic
+  })
 
-    async function close(): Promise<void> {
-      curtain.abort()
-      await traffic
-      await service.close()
-      await closePeers()
-    }
-
-    return { url: service.url, token, close }
-  } catch (error) {
-    await closePeers()
-    throw error
-  }
+  const parts = running.move()
+  return { url: service.url, token, [Symbol.asyncDispose]: () => parts.disposeAsync() }
 }
 
 function newSecret(): string {

@@ -8,6 +8,7 @@ import type { Transaction } from '../../store/transaction.ts'
 import { digest } from '../../support/json/equality.ts'
 import { keptDeliveryKind } from './kept-delivery.ts'
 
+/** Format 1 stores this name. */
 export const KEPT_DUPLICATES: Index = { name: 'deliveries', value: 'lookalikes' }
 export const KEPT_DUPLICATE = keptDeliveryKind('l', KEPT_DUPLICATES)
 

@@ -2,16 +2,16 @@ import { until } from '../../test/fixtures/until.ts'
 import type { Server } from './server.ts'
 
 /** In bytes. */
-export interface Footprint {
+export interface MemoryUse {
   resident: number
   live: number
   redis: number
 }
 
-/** The Node flags that `footprintOf` needs. */
+/** The Node flags that `memoryUseOf` needs. */
 export const HEAP_PROBE = ['--expose-gc', `--import=${new URL('heap-probe.js', import.meta.url)}`]
 
-export async function footprintOf(server: Server): Promise<Footprint> {
+export async function memoryUseOf(server: Server): Promise<MemoryUse> {
   const resident = server.residentBytes()
   const printedBefore = server.stderr.length
   process.kill(Number(server.pid), 'SIGUSR2')
