@@ -1,5 +1,5 @@
 # Debian, not Alpine: the library that locks DATA_DIR is built for glibc.
-ARG NODE_IMAGE=node:24-bookworm-slim
+ARG NODE_IMAGE=node:26-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /app

@@ -22,7 +22,7 @@ spec:
       enableServiceLinks: false
       containers:
         - name: toolhook
-          image: registry.example/toolhook:0.1.0
+          image: registry.example/toolhook:0.2.0
           envFrom:
             - secretRef:
                 name: toolhook
