@@ -49,7 +49,7 @@ t.before(async () => {
   writeFileSync(join(project, 'package.json'), '{"private": true, "type": "module"}')
   await run('npm', 'pack', copyOfCheckout(), '--ignore-scripts')
   const tarball = readdirSync(project).find((name) => name.endsWith('.tgz'))
-  await run('npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball}`)
+  await run('npm', 'install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball}`)
 })
 
 t.test('it brings no sources, tests, secrets or build tools', async (t) => {
