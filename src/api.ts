@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { App } from './app.ts'
+import { backupRoutes } from './backup/routes.ts'
 import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
@@ -31,6 +32,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
   resultRoutes,
   quarantineRoutes,
   metricsRoutes,
+  backupRoutes,
 ]
 
 /** Every route, in three groups: signed deliveries, those behind a token, and open ones. */

@@ -5,10 +5,8 @@ import type { Observer } from './calls/calls.ts'
 import { Calls } from './calls/calls.ts'
 import { Deadlines } from './calls/deadlines.ts'
 import { Finder } from './calls/finder.ts'
-import { CALL } from './calls/kind.ts'
 import { Retention } from './calls/retention.ts'
-import { SHARED_ID } from './calls/shared-ids.ts'
-import { readToolStats } from './calls/statistics/read.ts'
+import { refreshNamedTools } from './calls/statistics/read.ts'
 import { CallViews } from './calls/view.ts'
 import { Endings } from './changes/endings.ts'
 import { Feed } from './changes/feed.ts'
@@ -16,18 +14,20 @@ import { FrameWriter } from './changes/frames.ts'
 import { Streams } from './changes/streams.ts'
 import type { Credentials } from './config/credentials.ts'
 import type { Settings } from './config/settings.ts'
-import { JOB } from './jobs/job.ts'
 import { SignedPoster } from './jobs/signed-poster.ts'
 import { deleteDue } from './jobs/sweep.ts'
+import type { Duties } from './jobs/worker.ts'
 import { Worker } from './jobs/worker.ts'
-import { HOLD, Notifier } from './notifications/notifier.ts'
+import { migrations } from './migrations/migrations.ts'
+import { Migrator } from './migrations/migrator.ts'
+import { Notifier } from './notifications/notifier.ts'
 import { PlatformClient } from './platform/client.ts'
 import { Forwarder } from './results/forwarder.ts'
 import { Intake } from './results/intake.ts'
 import { Results } from './results/results.ts'
+import { ChangeRetention } from './store/change-retention.ts'
 import type { Store } from './store/contract.ts'
 import { Database } from './store/database.ts'
-import type { Kind } from './store/kind.ts'
 import { Poster } from './support/outgoing/post.ts'
 import { SECOND } from './support/units.ts'
 import type { Metrics } from './telemetry/metrics.ts'
@@ -35,22 +35,11 @@ import { ToolRunner } from './tools/runner.ts'
 import { envelopeFrom } from './webhooks/envelope.ts'
 import { headerFilter } from './webhooks/quarantine/kept-delivery.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
-import { QUARANTINE_SIZE, QUARANTINED, Quarantine } from './webhooks/quarantine/quarantine.ts'
+import { Quarantine } from './webhooks/quarantine/quarantine.ts'
 import { Replay } from './webhooks/quarantine/replay.ts'
 import { Receiver } from './webhooks/receiver.ts'
 import { Recorder } from './webhooks/recorder.ts'
 import { createVerifier } from './webhooks/verify.ts'
-
-/** Every kind of record that toolhook stores. Each has a letter of its own. */
-export const KINDS: readonly Kind<unknown>[] = [
-  CALL,
-  SHARED_ID,
-  JOB,
-  QUARANTINED,
-  QUARANTINE_SIZE,
-  KEPT_DUPLICATE,
-  HOLD,
-]
 
 export interface Foundations {
   readonly settings: Settings
@@ -64,7 +53,7 @@ export interface Foundations {
 export type App = ReturnType<typeof buildApp>
 
 export function buildApp({ settings, credentials, log, store, metrics, observers }: Foundations) {
-  const database = new Database(store, () => retention.evictOldestFinished())
+  const database = new Database(store)
   const worker = new Worker(database, log)
   const poster = new Poster()
   const calls: Calls = new Calls(database, {
@@ -72,7 +61,7 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
     observers,
   })
   const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
-  const retention: Retention = new Retention(database, calls, settings.RETENTION)
+  const retention = new Retention(database, calls, settings.RETENTION)
   const finder = new Finder(database, deadlines)
   const views = new CallViews(settings.STALL_AFTER, settings.APPROVAL_URL)
 
@@ -113,15 +102,23 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
       maxAnswerBytes: settings.MAX_BODY_BYTES,
     })
 
-  for (const queue of [forwarder, notifier ?? [], runner?.queues() ?? []].flat()) worker.serve(queue)
-  worker.sweep(SECOND / 4, () => deadlines.markOverdue())
-  worker.sweep(SECOND / 4, () => retention.removeExpired())
-  worker.sweep(SECOND, () => retention.forgetOldChanges())
-  worker.sweep(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - settings.RETENTION))
-  worker.sweep(30 * SECOND, async () => {
-    calls.namedTools.replace((await readToolStats(database)).flatMap(({ toolName }) => toolName ?? []))
-    return false
-  })
+  const migrator = new Migrator(database, migrations(calls), log)
+  const changeRetention = new ChangeRetention(database, settings.RETENTION)
+  const duties: Duties = {
+    queues: [forwarder, notifier ?? [], runner?.queues() ?? []].flat(),
+    groups: [],
+    sweeps: [
+      { everyMs: SECOND, pass: () => migrator.sweep() },
+      { everyMs: SECOND / 4, pass: () => deadlines.markOverdue() },
+      { everyMs: SECOND / 4, pass: () => retention.removeExpired() },
+      { everyMs: SECOND, pass: () => changeRetention.sweep() },
+      {
+        everyMs: SECOND,
+        pass: () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - settings.RETENTION),
+      },
+      { everyMs: 30 * SECOND, pass: () => refreshNamedTools(database, calls) },
+    ],
+  }
 
   const waitForEnd = (key: string, signal: AbortSignal): Promise<boolean> => endings.waitFor(key, signal)
   return {
@@ -133,7 +130,8 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
     worker,
     poster,
     calls,
-    retention,
+    duties,
+    migrator,
     finder,
     views,
     verify,

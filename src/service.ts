@@ -2,7 +2,8 @@ import type { AddressInfo } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pino } from 'pino'
 import { type Api, buildApi } from './api.ts'
-import { type App, buildApp, KINDS } from './app.ts'
+import { type App, buildApp } from './app.ts'
+import { refuseUnfinishedRestore } from './backup/restore.ts'
 import type { Observer } from './calls/calls.ts'
 import {
   credentialsFile,
@@ -11,6 +12,9 @@ import {
   unsetCredentials,
 } from './config/credentials.ts'
 import type { Settings } from './config/settings.ts'
+import { IN_MEMORY } from './config/settings.ts'
+import { KINDS } from './kinds.ts'
+import { prepareStore } from './migrations/prepare.ts'
 import { createStore } from './store/create-store.ts'
 import { messageOf, SetupError } from './support/errors.ts'
 import { Metrics } from './telemetry/metrics.ts'
@@ -70,23 +74,30 @@ export async function startService(settings: Settings, tracing?: TraceSettings):
   const generated = unsetCredentials(settings)
   if (generated.length > 0)
     log.info({ file: credentialsFile(settings) }, `using a generated ${generated.join(' and ')}`)
+  if (!settings.REDIS_URL && settings.DATA_DIR === IN_MEMORY)
+    log.warn('DATA_DIR is :memory:, so nothing is kept past this process')
   log.info({ url, store: settings.REDIS_URL ? 'redis' : 'embedded' }, 'listening')
 
   let closing: Promise<void> | undefined
   let hasBeenReady = false
+  const stopping = new AbortController()
   const open = async (): Promise<void> => {
     try {
-      await app.database.open()
+      await app.database.open(async (database, firstFormat) => {
+        await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal: stopping.signal })
+        await refuseUnfinishedRestore(database)
+      })
     } catch (error) {
       if (!closing) throw error
     }
     if (closing) return
-    app.worker.start()
+    app.worker.start(app.duties)
     hasBeenReady = true
     log.info('ready')
   }
   const close = async (): Promise<void> => {
     log.info('shutting down')
+    stopping.abort()
     api.drain()
     // The delay is for load balancers, which send nothing to a replica that was never ready.
     if (hasBeenReady) await sleep(settings.SHUTDOWN_DELAY)

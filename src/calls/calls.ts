@@ -56,7 +56,7 @@ export class Calls {
 
   /** Background work on one call, which a full store still allows. */
   update<Result>(key: string, work: (transaction: Transaction, call: Call | undefined) => Result): Promise<Result> {
-    return this.#database.transactEvenWhenFull(firstIdOf(key), (transaction) =>
+    return this.#database.transactEvenWhenFull(firstIdOf(idOf(key)), (transaction) =>
       work(transaction, this.guess(transaction, key)),
     )
   }
@@ -78,7 +78,8 @@ export class Calls {
     const before = transaction.guess(CALL, id)
     if (call === before) return before
     const endsNow = endingOf(call) && !(before && endingOf(before))
-    transaction.put(CALL, id, endsNow ? { ...call, countsByName: this.namedTools.admits(call.toolName) } : call)
+    const countsByName = endsNow ? this.namedTools.admits(call.toolName) : call.countsByName
+    transaction.put(CALL, id, { ...call, countsByName, format: 2 })
     touchSharedId(transaction, call, 0)
     return before
   }

@@ -16,6 +16,7 @@ const STATUSES: EventStatus[] = ['EXECUTING', 'REQUIRES_CONFIRMATION', 'COMPLETE
 const WAS_OVERDUE = 1
 const SHARES_ID = 2
 const COUNTS_BY_NAME = 4
+const FORMAT_2 = 8
 
 /** Null takes four characters, and 0 one. */
 type Or0<Value> = Value | 0
@@ -180,14 +181,14 @@ export function encodeCall(call: Call): Content {
     call.runId ?? 0,
     call.userId ?? 0,
     call.changedAt - origin,
-    (call.wasOverdue ? WAS_OVERDUE : 0) | (call.sharesId ? SHARES_ID : 0) | (call.countsByName ? COUNTS_BY_NAME : 0),
+    (call.wasOverdue ? WAS_OVERDUE : 0) |
+      (call.sharesId ? SHARES_ID : 0) |
+      (call.countsByName ? COUNTS_BY_NAME : 0) |
+      (call.format === 2 ? FORMAT_2 : 0),
     call.submission ? packSubmission(call.submission, origin) : 0,
     call.events.map((event) => packEvent(event, origin)),
   ]
-  // Unlike a spread, this reserves no room to grow, which millions of records would keep.
-  const parts = call.events
-    .map(({ body }) => body)
-    .toSpliced(0, 0, call.listedArguments ?? '', call.submission?.text ?? '')
+  const parts = [call.listedArguments ?? '', call.submission?.text ?? '', ...call.events.map(({ body }) => body)]
   return { head: JSON.stringify(head), parts }
 }
 
@@ -209,5 +210,6 @@ export function decodeCall(id: string, { head, parts }: Content): Call {
     wasOverdue: (flags & WAS_OVERDUE) !== 0,
     sharesId: (flags & SHARES_ID) !== 0,
     countsByName: (flags & COUNTS_BY_NAME) !== 0,
+    format: flags & FORMAT_2 ? 2 : 1,
   }
 }

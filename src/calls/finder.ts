@@ -1,7 +1,8 @@
 import { type Call, statusOf } from '../lifecycle/call.ts'
 import type { Index } from '../store/contract.ts'
+import { MAX_READ_BYTES } from '../store/contract.ts'
 import type { Database } from '../store/database.ts'
-import { MAX_PAGE_BYTES, readMembers, readPage, scanMembers } from '../store/paging.ts'
+import { readMembers, readPage, scanMembers } from '../store/paging.ts'
 import type { Deadlines } from './deadlines.ts'
 import type { CallFilters } from './filters.ts'
 import { Selection } from './filters.ts'
@@ -16,8 +17,20 @@ export interface CallList {
 
 /** Filters that seldom hold together end a page early, with a cursor, instead of holding up the process. */
 const MAX_EXAMINED = 5000
-const MAX_EXAMINED_BYTES = 8 * MAX_PAGE_BYTES
+const MAX_EXAMINED_BYTES = 8 * MAX_READ_BYTES
 const LATER_READ_SIZE = 250
+
+/** Keys, newest first, among which are all the matches down to `end`, or without one down to the oldest call. */
+interface Stretch {
+  readonly keys: readonly string[]
+  readonly end: string | undefined
+}
+
+function intersect(a: Stretch, b: Stretch): Stretch {
+  const [longer, { keys, end = '' }] = (a.end ?? '') <= (b.end ?? '') ? [a, b] : [b, a]
+  const inShorter = new Set(keys)
+  return { keys: longer.keys.filter((key) => key < end || inShorter.has(key)), end: longer.end }
+}
 
 /** Pages through the calls that pass some filters. */
 export class Finder {
@@ -32,24 +45,21 @@ export class Finder {
   /** Newest first. */
   async calls(filters: CallFilters, limit: number, cursor: string | undefined): Promise<CallList> {
     const selection = new Selection(filters)
-    const indexes = await this.#narrowest(selection)
     const unmarked = filters.overdue ? (await this.#deadlines.unmarked()).calls.map(({ key }) => key) : []
     const calls: Call[] = []
     const total = { examined: 0, examinedBytes: 0, bytes: 0 }
     for (let after = cursor, size = limit + 1; ; size = LATER_READ_SIZE) {
-      const indexed = await scanMembers(this.#database, { indexes, descending: true, after, limit: size })
-      const lately = unmarked.filter((key) => after === undefined || key < after)
-      const keys = [...new Set([...indexed, ...lately])].sort().reverse().slice(0, size)
-      const { found, next } = await readMembers(this.#database, CALL, keys)
+      const stretch = await this.#stretch(selection, unmarked, after, size)
+      const { found, next } = await readMembers(this.#database, CALL, stretch.keys)
       for (const { value: call, bytes } of found) {
         total.examinedBytes += bytes
         if (!selection.matches(call, this.#deadlines.isOverdue(call, Date.now()))) continue
-        if (calls.length === limit || total.bytes >= MAX_PAGE_BYTES)
+        if (calls.length === limit || total.bytes >= MAX_READ_BYTES)
           return { calls, nextCursor: calls.at(-1)?.key ?? null }
         calls.push(call)
         total.bytes += bytes
       }
-      after = next ?? (keys.length === size ? keys.at(-1) : undefined)
+      after = next ?? stretch.end
       total.examined += size
       if (after === undefined || total.examined >= MAX_EXAMINED || total.examinedBytes >= MAX_EXAMINED_BYTES)
         return { calls, nextCursor: after ?? null }
@@ -63,16 +73,27 @@ export class Finder {
     return { calls, nextCursor: next }
   }
 
-  /** The smallest set of calls that holds all the matches. */
-  async #narrowest(selection: Selection): Promise<readonly Index[]> {
+  /** The next keys that may match. Each filter's index is read, and the one that reaches furthest back leads. */
+  async #stretch(
+    selection: Selection,
+    unmarked: readonly string[],
+    after: string | undefined,
+    limit: number,
+  ): Promise<Stretch> {
+    const read = async (indexes: readonly Index[], more: readonly string[] = []): Promise<Stretch> => {
+      const indexed = await scanMembers(this.#database, { indexes, descending: true, after, limit })
+      const keys = [...new Set([...indexed, ...more])].sort().reverse().slice(0, limit)
+      return { keys, end: keys.length === limit ? keys.at(-1) : undefined }
+    }
     const states = STATE_INDEXES.filter((state) => selection.allows(state))
-    const others = selection.indexes
-    if (others.length === 0 || states.length === 0) return states
-    if (others.length === 1 && states.length === STATE_INDEXES.length) return others
-
-    const sizes = await this.#database.sizes([...others, ...states])
-    const sizeOfStates = sizes.splice(others.length).reduce((sum, size) => sum + size)
-    const smallest = Math.min(...sizes)
-    return sizeOfStates < smallest ? states : [others[sizes.indexOf(smallest)] as Index]
+    const reads = selection.indexes.map((index) => read([index]))
+    if (reads.length === 0 || states.length < STATE_INDEXES.length)
+      reads.push(
+        read(
+          states,
+          unmarked.filter((key) => after === undefined || key < after),
+        ),
+      )
+    return (await Promise.all(reads)).reduce(intersect)
   }
 }

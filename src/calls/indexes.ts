@@ -1,5 +1,6 @@
 import { type Call, deadlineOf, idleSince, timerOf } from '../lifecycle/call.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
+import type { IndexUse } from '../store/contract.ts'
 import { type Entry, entry, type Index } from '../store/contract.ts'
 import { idOf, label, positionAt } from '../store/ids.ts'
 import { stateIndexOf } from './states.ts'
@@ -18,6 +19,13 @@ export const INDEXED_FIELDS = ['conversationKey', 'runId', 'toolCallId', 'toolNa
 export type IndexedField = (typeof INDEXED_FIELDS)[number]
 
 const INDEX_NAMES = { conversationKey: 'conv', runId: 'run', toolCallId: 'id', toolName: 'tool' } as const
+
+export const INDEX_USES: Readonly<Record<string, IndexUse>> = {
+  state: 'counted',
+  calls: 'counted',
+  result: 'counted',
+  ...Object.fromEntries(Object.values(INDEX_NAMES).map((name) => [name, 'lookup'])),
+}
 
 export function fieldIndex(field: IndexedField, text: string): Index {
   return { name: INDEX_NAMES[field], value: label(text) }

@@ -1,17 +1,25 @@
 import { type Call, endingOf, openingOf } from '../lifecycle/call.ts'
 import type { Kind } from '../store/kind.ts'
 import { decodeCall, encodeCall } from './codec.ts'
-import { entriesOf } from './indexes.ts'
+import { rowsInFormat1 } from './format-1.ts'
+import { entriesOf, INDEX_USES } from './indexes.ts'
 import { sharedIdEntriesOf } from './shared-id-index.ts'
 import { talliesOf } from './statistics/tallies.ts'
 
 export const CALL: Kind<Call> = {
   letter: 'c',
+  name: 'calls',
+  fields: ['position', 'conversation_key', 'tool_call_id', 'tool_name', 'run_id', 'user_id'],
+  indexUses: INDEX_USES,
   isSettled: (call) => Boolean(openingOf(call) && endingOf(call)),
   encode: encodeCall,
   decode: decodeCall,
   indexRows(call, other) {
-    const entries = entriesOf(call, other)
-    return { entries: call.sharesId ? entries.concat(sharedIdEntriesOf(call)) : entries, tallies: talliesOf(call) }
+    const entries = entriesOf(call, other?.format === call.format ? other : undefined)
+    const rows = {
+      entries: call.sharesId ? entries.concat(sharedIdEntriesOf(call)) : entries,
+      tallies: talliesOf(call),
+    }
+    return call.format === 1 ? rowsInFormat1(rows) : rows
   },
 }

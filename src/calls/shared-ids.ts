@@ -22,7 +22,7 @@ interface SharedId {
 }
 
 export const SHARED_ID: Kind<SharedId> = {
-  ...jsonKind<SharedId>('f'),
+  ...jsonKind<SharedId>('f', 'shared_ids'),
   encode: ({ size, total }) => ({ head: JSON.stringify({ size, births: total }), parts: [] }),
   decode(_id, { head }) {
     const { size, births } = JSON.parse(head)
@@ -37,8 +37,8 @@ export function firstIdFor({ conversationKey, toolCallId }: Subject): string {
   return idIn(CALL, conversationKey ?? toolCallId, digest(JSON.stringify([conversationKey, toolCallId])))
 }
 
-export function firstIdOf(key: string): string {
-  return idOf(key).slice(0, FIRST_ID_LENGTH)
+export function firstIdOf(id: string): string {
+  return id.slice(0, FIRST_ID_LENGTH)
 }
 
 /** The calls to which the event, or without one a result, might belong, oldest first. */
@@ -75,10 +75,29 @@ export function beginCall(transaction: Transaction, firstId: string, subject: Su
 /** Makes any transaction that chose among the calls with this id meanwhile start again. */
 export function touchSharedId(transaction: Transaction, call: Call, sizeChange: 0 | -1): void {
   if (!call.sharesId) return
-  const id = idBeside(SHARED_ID, firstIdOf(call.key))
+  const id = idBeside(SHARED_ID, firstIdOf(idOf(call.key)))
   const shared = transaction.guess(SHARED_ID, id)
   if (!shared) return
   const size = shared.size + sizeChange
   if (size === 0) transaction.delete(SHARED_ID, id)
   else transaction.put(SHARED_ID, id, { ...shared, size })
+}
+
+/** Adds a call from a backup. The backup read its calls at different moments, so what they share is worked out anew. */
+export function restoreCall(transaction: Transaction, call: Call): void {
+  const [id, firstId] = [idOf(call.key), firstIdOf(idOf(call.key))]
+  const sharedId = idBeside(SHARED_ID, firstId)
+  const shared = transaction.guess(SHARED_ID, sharedId)
+  if (!shared && !call.sharesId) {
+    transaction.put(CALL, id, call)
+    return
+  }
+  const only = shared ? undefined : transaction.guess(CALL, firstId)
+  if (only) transaction.put(CALL, firstId, { ...only, sharesId: true })
+  const number = Number.parseInt(id.slice(FIRST_ID_LENGTH) || '0', 36)
+  transaction.put(SHARED_ID, sharedId, {
+    size: (shared?.size ?? (only ? 1 : 0)) + 1,
+    total: Math.max(shared?.total ?? 1, number + 1),
+  })
+  transaction.put(CALL, id, { ...call, sharesId: true })
 }

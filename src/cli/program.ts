@@ -101,6 +101,18 @@ clientCommand(program, 'replay', "read quarantined deliveries again, under today
   (await import('./replay.ts')).replay(options),
 )
 
+clientCommand(program, 'backup', 'write all that the store holds to a file')
+  .argument('<file>', 'it is replaced only once the backup is whole')
+  .option('--local', 'read the store that the settings name, while no service runs')
+  .action(async (file, options) => (await import('./backup.ts')).backup(file, options))
+
+program
+  .command('restore')
+  .description('fill the empty store that the settings name from a backup, while no service runs')
+  .argument('<file>', 'what toolhook backup wrote, from either kind of store')
+  .option('--json', 'print JSON')
+  .action(async (file, options) => (await import('./restore.ts')).restoreFile(file, options))
+
 program
   .command('inspect')
   .description('show how a captured delivery would be read')

@@ -6,6 +6,7 @@ import { SECRET_PREFIX } from '../support/signing/standard-webhooks.ts'
 import { readEnvFile } from './env-file.ts'
 import { isProduction, parseSettings } from './parse-settings.ts'
 import type { Settings } from './settings.ts'
+import { IN_MEMORY } from './settings.ts'
 
 const GENERATORS = {
   WEBHOOK_SECRET: (): string => SECRET_PREFIX + randomBytes(32).toString('base64'),
@@ -31,6 +32,8 @@ export function findCredential(settings: Settings, name: CredentialName): string
 export function requireCredentialsWhereShared(settings: Settings): void {
   const unset = unsetCredentials(settings).join(' and ')
   if (unset && settings.REDIS_URL) throw new SetupError(`${unset} must be set, as replicas on Redis have to agree`)
+  if (unset && settings.DATA_DIR === IN_MEMORY)
+    throw new SetupError(`${unset} must be set, as DATA_DIR=:memory: has nowhere to keep them`)
   if (unset && isProduction(settings)) throw new SetupError(`${unset} must be set, as NODE_ENV is production`)
 }
 

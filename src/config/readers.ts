@@ -27,6 +27,8 @@ export const path: Reader<string> = (text) => {
   return text
 }
 
+export const dataDirectory: Reader<string> = (text) => (/^:memory:$/i.test(text) ? text.toLowerCase() : path(text))
+
 export function matching(pattern: RegExp, expectation: string): Reader<string> {
   return (text) => {
     must(pattern.test(text), expectation)

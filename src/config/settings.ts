@@ -28,6 +28,9 @@ function topic<Group extends TProperties>(title: string, settings: Group): Group
 }
 
 export const SCHEMES = ['standard', 'hmac', 'token'] as const
+/** The DATA_DIR of a store that has no file. */
+export const IN_MEMORY = ':memory:'
+
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const
 const long = read.duration('1ms', '3650d')
 const tokens = read.listOf(read.token)
@@ -71,10 +74,14 @@ export const SettingsSchema = Type.Object({
   }),
 
   ...topic('Storage', {
-    DATA_DIR: setting(read.path, './data', "The embedded store's journal, and generated credentials."),
+    DATA_DIR: setting(
+      read.dataDirectory,
+      './data',
+      'Holds the embedded store, and generated credentials. `:memory:` keeps nothing.',
+    ),
     MEMORY_BUDGET: optional(
       read.size('64kB', '1000GB'),
-      "The most that the embedded store holds. Unset, it fits Node's heap and the container.",
+      "The most that `DATA_DIR=:memory:` holds. Unset, it is a quarter of the container's memory.",
     ),
     RETENTION: setting(long, '7d', 'How long a call is kept after its last change, or its approval deadline if later.'),
     STALL_AFTER: setting(long, '10m', 'When a call without a deadline becomes overdue.'),

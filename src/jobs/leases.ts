@@ -12,7 +12,8 @@ const RETRY_STORE_MS = 200
 /** The jobs that this process is working on. */
 export class Leases {
   readonly #database: Database
-  readonly #held = new Set<Job>()
+  /** By lease, once for each piece of work that keeps it. */
+  readonly #held = new Map<string | null, Job[]>()
   readonly #running = new Set<Promise<unknown>>()
   #giveUpAt = Number.POSITIVE_INFINITY
 
@@ -20,27 +21,33 @@ export class Leases {
     this.#database = database
   }
 
-  take(transaction: Transaction, job: Job): Job {
-    const wasInterrupted = job.wasInterrupted || job.lease !== null
-    const leased = { ...job, lease: randomUUID(), dueAt: transaction.now + LEASE_MS, wasInterrupted }
+  /** Taking a job again under the same `lease` is for a commit whose outcome is unknown, and interrupts nothing. */
+  take(transaction: Transaction, job: Job, lease: string = randomUUID()): Job {
+    const { now } = transaction
+    const wasInterrupted = job.wasInterrupted || (job.lease !== null && job.lease !== lease)
+    const leased = { ...job, lease, dueAt: now + LEASE_MS, setAt: now, wasInterrupted }
     transaction.put(JOB, job.id, leased)
     return leased
   }
 
   isOurs({ lease }: Job): boolean {
-    return lease !== null && [...this.#held].some((job) => job.lease === lease)
+    return lease !== null && this.#held.has(lease)
   }
 
   /** Keeps the leases on `jobs`, and holds up a shutdown, until `work` is over. */
   async keep<Result>(jobs: readonly Job[], work: () => Promise<Result>): Promise<Result> {
-    for (const job of jobs) this.#held.add(job)
+    for (const job of jobs) this.#held.getOrInsertComputed(job.lease, () => []).push(job)
     const running = work()
     this.#running.add(running)
     try {
       return await running
     } finally {
       this.#running.delete(running)
-      for (const job of jobs) this.#held.delete(job)
+      for (const { lease } of jobs) {
+        const keepers = this.#held.get(lease)
+        keepers?.pop()
+        if (keepers?.length === 0) this.#held.delete(lease)
+      }
     }
   }
 
@@ -50,7 +57,7 @@ export class Leases {
       try {
         return await step()
       } catch (error) {
-        if (!(error instanceof ApiError) || Date.now() > this.#giveUpAt) throw error
+        if (!(error instanceof ApiError) || performance.now() > this.#giveUpAt) throw error
         await sleep(RETRY_STORE_MS)
       }
     }
@@ -59,14 +66,14 @@ export class Leases {
   async renewAll(): Promise<void> {
     const renew = (job: Job): Promise<void> =>
       this.#database.transactEvenWhenFull(job.id, (transaction) => {
-        if (holds(transaction, job)) transaction.put(JOB, job.id, { ...job, dueAt: transaction.now + LEASE_MS })
+        if (holds(transaction, job)) this.take(transaction, job, job.lease as string)
       })
-    await Promise.all([...this.#held].map(renew))
+    await Promise.all(Array.from(this.#held.values(), ([job]) => renew(job as Job)))
   }
 
   /** Waits for all work. From now on, a store that is down gets only a little more time. */
   async drain(): Promise<void> {
-    this.#giveUpAt = Math.min(this.#giveUpAt, Date.now() + RENEW_EVERY_MS)
+    this.#giveUpAt = Math.min(this.#giveUpAt, performance.now() + RENEW_EVERY_MS)
     while (this.#running.size > 0) await Promise.allSettled(this.#running)
   }
 }

@@ -1,120 +1,129 @@
 import type { Logger } from 'pino'
+import { memoryLimit } from '../config/memory-limit.ts'
 import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
+import { Budget } from '../support/budget.ts'
 import { ApiError } from '../support/errors.ts'
 import { Loop } from '../support/loop.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
-import { MINUTE } from '../support/units.ts'
-import { dueIndex, EXPIRING_JOBS, JOB, type Job, type JobOrder } from './job.ts'
+import { MINUTE, SECOND } from '../support/units.ts'
+import { ClockWatch } from './clock-watch.ts'
+import type { ConsumerContext } from './consumer.ts'
+import { Consumer } from './consumer.ts'
+import type { Job, JobOrder } from './job.ts'
+import { EXPIRING_JOBS, JOB, newJob, partsOfQueue, QUEUES_IN_USE } from './job.ts'
 import { Leases, RENEW_EVERY_MS } from './leases.ts'
-import { deleteDue, readDue } from './sweep.ts'
-
-/** Each queue has its own limit, so that one slow destination holds up no other. */
-export interface Queue {
-  readonly name: string
-  readonly concurrency: number
-  /** Ends by finishing or postponing the job. If it throws, the job returns when its lease runs out. */
-  run(job: Job): Promise<void>
-  isHeldBack?(): Promise<boolean>
-}
+import type { Queue, QueueGroup } from './queue.ts'
+import { deleteDue } from './sweep.ts'
 
 const POLL_MS = 200
 /** After an outage every lease has run out, so their holders get time to renew before anyone takes over. */
 const GRACE_AFTER_OUTAGE_MS = RENEW_EVERY_MS + 1000
+/** While a job runs its text is held several times over, at up to two bytes a character. */
+const TEXT_SHARE_OF_MEMORY = 1 / 32
 
-/** Runs all background work: leased jobs, which act on the world, and sweeps, which only change the store. */
+/** A pass that only changes the store. Replicas may run it at once, since only one of them can commit each change. */
+export interface Sweep {
+  readonly everyMs: number
+  /** Returns true to be run again at once. */
+  pass(): Promise<boolean>
+}
+
+export interface Duties {
+  readonly queues: readonly Queue[]
+  readonly groups: readonly QueueGroup[]
+  readonly sweeps: readonly Sweep[]
+}
+
+/** Runs all background work: leased jobs, which act on the world, and sweeps. */
 export class Worker {
-  readonly #database: Database
   readonly leases: Leases
-  readonly #queues = new Map<string, Loop>()
-  readonly #loops: Loop[] = []
-  readonly #renewal: Loop
+  readonly #database: Database
   readonly #complaints: ThrottledLog
-  #lastOutageAt = 0
+  readonly #context: ConsumerContext
+  readonly #renewal: Loop
+  readonly #clock: ClockWatch
+  /** By the name of a queue. */
+  readonly #consumers = new Map<string, Consumer>()
+  readonly #groups = new Map<string, [QueueGroup, Budget]>()
+  #loops: Loop[] = []
+  #lastOutageAt = Number.NEGATIVE_INFINITY
 
   constructor(database: Database, log: Logger) {
     this.#database = database
-    this.leases = new Leases(database)
     this.#complaints = new ThrottledLog(log, 'error')
-    const renew = (): Promise<boolean> => this.leases.renewAll().then(() => false)
-    this.#renewal = new Loop(renew, RENEW_EVERY_MS, (error) => this.report(error))
-    this.sweep(MINUTE, () => deleteDue(database, JOB, EXPIRING_JOBS, Date.now()))
-  }
-
-  serve(queue: Queue): void {
-    let running = 0
-    const run = async (job: Job): Promise<void> => {
-      running++
-      await this.leases.keep([job], () => queue.run(job)).catch((error: unknown) => this.report(error))
-      if (running-- === queue.concurrency) loop.wake()
+    this.leases = new Leases(database)
+    this.#clock = new ClockWatch(database, () => this.#queueNames())
+    this.#context = {
+      database,
+      leases: this.leases,
+      mayTakeOver: () => performance.now() >= this.#lastOutageAt + GRACE_AFTER_OUTAGE_MS,
+      report: (error) => this.report(error),
     }
-    const loop = this.sweep(POLL_MS, async () => {
-      if (running === queue.concurrency) return false
-      const due = await readDue(this.#database, JOB, [dueIndex(queue.name)], Date.now(), queue.concurrency - running)
-      if (due.found.length === 0 || (await queue.isHeldBack?.())) return false
-      const started = await Promise.all(due.found.map(({ value }) => this.#start(value, run)))
-      return due.next !== null && started.includes(true)
-    })
-    this.#queues.set(queue.name, loop)
+    this.#renewal = new Loop(() => this.leases.renewAll().then(() => false), RENEW_EVERY_MS, this.#context.report)
   }
 
-  /** Replicas may run the same sweep at once, since only one of them can commit each change. */
-  sweep(pauseMs: number, pass: () => Promise<boolean>): Loop {
-    const loop = new Loop(pass, pauseMs, (error) => this.report(error))
-    this.#loops.push(loop)
-    return loop
-  }
-
-  schedule(transaction: Transaction, order: JobOrder): void {
-    transaction.put(JOB, order.id, this.#newJob(order, transaction.now))
-    transaction.afterwards(() => this.#queues.get(order.queue)?.wake())
+  /** It replaces any job with its id. */
+  schedule(transaction: Transaction, order: JobOrder, dueAt = transaction.now): void {
+    const job = newJob(order, transaction.now, dueAt)
+    transaction.put(JOB, job.id, job)
+    this.#clock.note(transaction.now)
+    if (dueAt <= transaction.now) transaction.afterwards(() => this.#consumerOf(job.queue)?.offer(job))
   }
 
   /** For a job that the caller begins at once itself, and that the worker takes over if the caller dies. */
   scheduleLeased(transaction: Transaction, order: JobOrder): Job {
-    return this.leases.take(transaction, this.#newJob(order, transaction.now))
+    this.#clock.note(transaction.now)
+    return this.leases.take(transaction, newJob(order, transaction.now))
   }
 
-  start(): void {
+  start({ queues, groups, sweeps }: Duties): void {
+    const newBudget = (): Budget => new Budget(memoryLimit() * TEXT_SHARE_OF_MEMORY)
+    for (const group of groups) this.#groups.set(group.name, [group, newBudget()])
+    for (const queue of queues) {
+      const consumer = new Consumer(queue, newBudget(), this.#context)
+      for (const name of queue.names) this.#consumers.set(name, consumer)
+    }
+    const own: Sweep[] = [
+      { everyMs: POLL_MS, pass: () => this.#poll() },
+      { everyMs: SECOND, pass: () => this.#clock.sweep() },
+      { everyMs: MINUTE, pass: () => deleteDue(this.#database, JOB, EXPIRING_JOBS, Date.now()) },
+    ]
+    this.#loops = [...own, ...sweeps].map(({ pass, everyMs }) => new Loop(pass, everyMs, this.#context.report))
     for (const loop of [this.#renewal, ...this.#loops]) loop.start()
   }
 
   /** Takes no new job, and finishes those in hand. */
   async stop(): Promise<void> {
-    await Promise.all(this.#loops.map((loop) => loop.stop()))
+    this.#groups.clear()
+    await Promise.all([...this.#loops, ...this.#consumers.values()].map((each) => each.stop()))
     await this.leases.drain()
     await this.#renewal.stop()
   }
 
   /** The stores log their own outages. */
   report(error: unknown): void {
-    if (error instanceof ApiError) this.#lastOutageAt = Date.now()
+    if (error instanceof ApiError) this.#lastOutageAt = performance.now()
     else this.#complaints.write('background work failed', { err: error })
   }
 
-  #newJob({ id, queue, payload, expiresAt }: JobOrder, now: number): Job {
-    return {
-      id,
-      queue,
-      payload,
-      expiresAt,
-      createdAt: now,
-      dueAt: now,
-      lease: null,
-      failures: 0,
-      wasInterrupted: false,
-    }
+  async #queueNames(): Promise<string[]> {
+    const inUse = await this.#database.tallies(QUEUES_IN_USE)
+    return [...new Set([...this.#consumers.keys(), ...inUse.keys().map((name): string => JSON.parse(name))])]
   }
 
-  async #start({ id }: Job, run: (job: Job) => Promise<void>): Promise<boolean> {
-    const claiming = this.#database.transactEvenWhenFull(id, (transaction) => {
-      const job = transaction.guess(JOB, id)
-      if (!job || job.dueAt > transaction.now || this.leases.isOurs(job)) return undefined
-      if (job.lease !== null && transaction.now < this.#lastOutageAt + GRACE_AFTER_OUTAGE_MS) return undefined
-      return this.leases.take(transaction, job)
-    })
-    const job = await claiming.catch((error: unknown) => this.report(error))
-    if (job) void run(job)
-    return Boolean(job)
+  async #poll(): Promise<boolean> {
+    this.#clock.note(Date.now())
+    for (const [name, consumer] of this.#consumers)
+      if (consumer.isIdle && partsOfQueue(name)[1] !== undefined) this.#consumers.delete(name)
+    for (const name of await this.#queueNames()) void this.#consumerOf(name)?.poll()
+    return false
+  }
+
+  #consumerOf(name: string): Consumer | undefined {
+    const [groupName, subject] = partsOfQueue(name)
+    const [group, budget] = this.#groups.get(groupName) ?? []
+    if (subject === undefined || !group || !budget) return this.#consumers.get(name)
+    return this.#consumers.getOrInsertComputed(name, () => new Consumer(group.queueOf(subject), budget, this.#context))
   }
 }

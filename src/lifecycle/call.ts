@@ -29,6 +29,8 @@ export interface Call extends Subject {
   readonly sharesId: boolean
   /** Whether the statistics show its tool by name. */
   readonly countsByName: boolean
+  /** The format in which it was last stored, which says what indexes it is in. */
+  readonly format: 1 | 2
 }
 
 export function newCall(key: string, subject: Subject, sharesId: boolean, now: number): Call {
@@ -46,6 +48,7 @@ export function newCall(key: string, subject: Subject, sharesId: boolean, now: n
     wasOverdue: false,
     sharesId,
     countsByName: false,
+    format: 2,
   }
 }
 
@@ -105,6 +108,14 @@ export function isOverdue(call: Call, now: number, stallAfter: number): boolean 
 /** When RETENTION starts to count; never, while a result is queued. */
 export function idleSince(call: Call): number | undefined {
   return call.submission?.state === 'queued' ? undefined : Math.max(call.changedAt, deadlineOf(call) ?? 0)
+}
+
+/** About how much text it holds. */
+export function sizeOf({ events, submission, listedArguments }: Call): number {
+  return events.reduce(
+    (size, { body }) => size + body.length,
+    (submission?.text.length ?? 0) + (listedArguments?.length ?? 0),
+  )
 }
 
 export function conflictCountOf(call: Call): number {

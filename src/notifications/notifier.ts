@@ -3,9 +3,10 @@ import type { Calls } from '../calls/calls.ts'
 import type { CallViews } from '../calls/view.ts'
 import { retryDelay } from '../jobs/backoff.ts'
 import { finish, JOB, type Job, postpone } from '../jobs/job.ts'
+import type { Queue, Task } from '../jobs/queue.ts'
 import type { SignedPoster } from '../jobs/signed-poster.ts'
-import type { Queue, Worker } from '../jobs/worker.ts'
-import { type Call, deadlineOf, statusOf } from '../lifecycle/call.ts'
+import type { Worker } from '../jobs/worker.ts'
+import { type Call, deadlineOf, sizeOf, statusOf } from '../lifecycle/call.ts'
 import { isStillTrue } from '../lifecycle/changes.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
@@ -30,9 +31,10 @@ export interface NotifierOptions {
 }
 
 /** Until when the destination asked to be left alone. It is stored, so that every replica obeys. */
-export const HOLD = jsonKind<number>('h')
+export const HOLD = jsonKind<number>('h', 'holds')
 const HOLD_ID = globalId(HOLD, 'notifications')
 
+const QUEUE = 'notify'
 const GIVE_UP_AFTER_MS = DAY
 const LONGEST_HOLD_MS = DAY
 /** An expired job is removed in silence, so it has to outlast any hold, and be given up by `run`. */
@@ -52,7 +54,7 @@ export class Notifier implements Queue {
   readonly #worker: Worker
   readonly #poster: SignedPoster
   readonly #options: NotifierOptions
-  readonly name = 'notify'
+  readonly names = [QUEUE]
   readonly concurrency = 8
   readonly #complaints: ThrottledLog
 
@@ -78,17 +80,22 @@ export class Notifier implements Queue {
     const { now } = transaction
     this.#worker.schedule(transaction, {
       id: idBeside(JOB, idOf(call.key), digest(`${type} ${call.key} ${call.submission?.queuedAt}`)),
-      queue: this.name,
+      queue: QUEUE,
+      size: sizeOf(call),
       payload: JSON.stringify(this.#notification(type, call, now)),
       expiresAt: now + JOB_LIFE_MS,
     })
   }
 
-  async isHeldBack(): Promise<boolean> {
-    return ((await this.#database.get(HOLD, HOLD_ID)) ?? 0) > Date.now()
+  async allowance(): Promise<number> {
+    return ((await this.#database.get(HOLD, HOLD_ID)) ?? 0) > Date.now() ? 0 : this.concurrency
   }
 
-  async run(job: Job): Promise<void> {
+  begin(_transaction: Transaction, job: Job): Task {
+    return () => this.#run(job)
+  }
+
+  async #run(job: Job): Promise<void> {
     const first: Notification = JSON.parse(job.payload)
     const call = await this.#worker.leases.persist(() => this.#calls.find(first.call.key))
     const now = Date.now()

@@ -1,7 +1,8 @@
 import type { Calls } from '../calls/calls.ts'
 import { retryDelay } from '../jobs/backoff.ts'
 import { finish, holds, type Job, postpone } from '../jobs/job.ts'
-import type { Queue, Worker } from '../jobs/worker.ts'
+import type { Queue, Task } from '../jobs/queue.ts'
+import type { Worker } from '../jobs/worker.ts'
 import { withSubmission } from '../lifecycle/call.ts'
 import { isStillPending } from '../lifecycle/place-result.ts'
 import {
@@ -15,6 +16,7 @@ import {
   type Submission,
 } from '../lifecycle/submission.ts'
 import type { PlatformClient } from '../platform/client.ts'
+import type { Transaction } from '../store/transaction.ts'
 import { type Answer, describeOutcome, type NoAnswer } from '../support/outgoing/post.ts'
 import { FORWARD_QUEUE, type Outgoing, onBehalfOf, requestBody } from './outgoing.ts'
 
@@ -32,7 +34,7 @@ export class Forwarder implements Queue {
   readonly #calls: Calls
   readonly #worker: Worker
   readonly #platform: PlatformClient | undefined
-  readonly name = FORWARD_QUEUE
+  readonly names = [FORWARD_QUEUE]
   readonly concurrency = 64
 
   constructor(calls: Calls, worker: Worker, platform: PlatformClient | undefined) {
@@ -72,7 +74,11 @@ export class Forwarder implements Queue {
     )
   }
 
-  async run(job: Job): Promise<void> {
+  begin(_transaction: Transaction, job: Job): Task {
+    return () => this.#run(job)
+  }
+
+  async #run(job: Job): Promise<void> {
     const platform = this.#platform
     const outgoing = await this.#stillQueued(job)
     if (!outgoing) return

@@ -1,5 +1,6 @@
 import { JOB, type Job, type JobOrder } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'
+import { sizeOf } from '../lifecycle/call.ts'
 import type { Submission } from '../lifecycle/submission.ts'
 import { asHeaderValue } from '../platform/client.ts'
 import { idBeside, idOf } from '../store/ids.ts'
@@ -13,8 +14,15 @@ export interface Outgoing {
   readonly job: Job
 }
 
-export function forwardOrder({ key }: Call): JobOrder {
-  return { id: `${idBeside(JOB, idOf(key))}-f`, queue: FORWARD_QUEUE, payload: key, expiresAt: null }
+export function forwardOrder(call: Call): JobOrder {
+  const { key } = call
+  return {
+    id: `${idBeside(JOB, idOf(key))}-f`,
+    queue: FORWARD_QUEUE,
+    payload: key,
+    size: sizeOf(call),
+    expiresAt: null,
+  }
 }
 
 export function onBehalfOf(named: string | null, calls: readonly Call[]): string | null {

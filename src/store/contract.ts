@@ -2,14 +2,18 @@
 
 import type { Logger } from 'pino'
 import { ApiError } from '../support/errors.ts'
+import { MIB } from '../support/units.ts'
 
-/** Raise it, with a migration, whenever what is stored changes shape. */
-export const FORMAT_VERSION = 1
+/** Raise it, with a step in migrations/, whenever what a release stored changes shape. */
+export const FORMAT_VERSION = 2
 
 /** Leaves time to answer 503 within 3 s. */
 export const COMMIT_DEADLINE_MS = 2500
 
-/** Text without NUL, as all JSON is. */
+/** A read ends with the record that takes it past this size, and so does a group's news of what differed. */
+export const MAX_READ_BYTES = 4 * MIB
+
+/** Well-formed text without NUL, as all JSON is. */
 export interface Content {
   /** Small, and rewritten by every change. */
   readonly head: string
@@ -27,6 +31,12 @@ export interface Index {
   readonly name: string
   readonly value: string
 }
+
+/**
+ * How the indexes of one name are used, which a store may exploit. Only `counted` ones can be asked for their size.
+ * A `lookup` has many values, is written far more often than it is read, and gets its members about in order.
+ */
+export type IndexUse = 'counted' | 'lookup'
 
 export interface Entry extends Index {
   /** A position followed by the record's id. */
@@ -95,9 +105,11 @@ export interface Partition {
   read(ids: readonly string[], maxBytes: number): Promise<(StoredRecord | undefined)[]>
   /**
    * Resolves to nothing once the commit, and all that it saw, is durable.
-   * If some records differ from what the writer saw, it writes nothing, and resolves to those.
+   * If some records differ from what the writer saw, it writes nothing, and resolves to those, or to as many as fit.
    */
   commit(commit: Commit): Promise<Records | undefined>
+  /** A page of all ids, in no order. One that exists throughout comes at least once. `next` is null at the end. */
+  ids(from: string | undefined): Promise<{ ids: string[]; next: string | null }>
   /** The members of each range, all as of one moment. */
   scan(ranges: readonly Range[]): Promise<string[][]>
   sizes(indexes: readonly Index[]): Promise<number[]>
@@ -106,7 +118,7 @@ export interface Partition {
   /** The last change that is durable. */
   lastChange(): Promise<Offset>
   changesAfter(mark: Offset, maxGroups: number): Promise<ChangeGroup[]>
-  forgetChanges(before: number): Promise<void>
+  forgetChanges(before: Offset): Promise<void>
 }
 
 export interface Usage {
@@ -122,12 +134,18 @@ export interface StoreContext {
   readonly timeGroup: (milliseconds: number) => void
 }
 
+export interface OpenStore {
+  readonly partitions: readonly Partition[]
+  /** The format in which the store was first written. Its records may still be in that. */
+  readonly firstFormat: number
+}
+
 export interface Store {
   /** Resolves once it can be used, which may take long. It rejects only for what an operator must mend. */
-  open(): Promise<readonly Partition[]>
-  /** Whether it wants its oldest finished work removed now, to make room. */
-  isCrowded(): boolean
+  open(): Promise<OpenStore>
   usage(): Usage
+  /** Resolves once nothing is left, in the store's own files, of what has been deleted or overwritten. */
+  purge(): Promise<void>
   close(): Promise<void>
 }
 
@@ -143,6 +161,16 @@ export function lengthOf({ head, parts }: Content): number {
   let length = head.length
   for (const part of parts) length += part.length
   return length
+}
+
+/** The parts that a write has to store, with '' for one that it removes. */
+export function changedParts({ seen, content }: Write): [number: number, text: string][] {
+  const changed: [number, string][] = []
+  for (let n = 0; n < Math.max(seen?.parts.length ?? 0, content?.parts.length ?? 0); n++) {
+    const part = content?.parts[n] ?? ''
+    if (part !== (seen?.parts[n] ?? '')) changed.push([n, part])
+  }
+  return changed
 }
 
 /** By time first: a store that is emptied, or a failover that drops unacknowledged changes, uses numbers again. */

@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs'
+import { totalmem } from 'node:os'
 import { createSecureContext, type SecureContextOptions } from 'node:tls'
 import type { Settings } from '../config/settings.ts'
+import { IN_MEMORY } from '../config/settings.ts'
 import { messageOf, SetupError } from '../support/errors.ts'
-import type { Content, IndexRows, Store, StoreContext } from './contract.ts'
+import { MIB } from '../support/units.ts'
+import type { Store, StoreContext } from './contract.ts'
 import type { Kind } from './kind.ts'
 import type { Topology } from './redis/topology.ts'
 
@@ -50,6 +53,14 @@ function topologyOf(url: URL, settings: Settings): Topology {
   }
 }
 
+/** SQLite's memory is outside Node's heap, so it is the container that bounds it. */
+function memoryBudget(wanted: number | undefined): number {
+  const available = Math.min(process.constrainedMemory() || totalmem(), totalmem())
+  if (wanted === undefined) return Math.floor(available / 4)
+  if (wanted <= available * 0.8) return wanted
+  throw new SetupError(`MEMORY_BUDGET does not fit the ${Math.floor(available / MIB)} MiB that this process may use`)
+}
+
 /** The store that the settings choose, for records of these kinds. Only its own libraries are loaded. */
 export async function createStore(
   settings: Settings,
@@ -65,13 +76,10 @@ export async function createStore(
       ...context,
     })
   }
-  const { EmbeddedStore } = await import('./embedded/embedded-store.ts')
-  const { memoryBudget } = await import('./embedded/budget.ts')
-  const indexRowsOf = (id: string, content: Content): IndexRows => {
-    const kind = kinds.find(({ letter }) => id.startsWith(letter))
-    if (!kind) throw new SetupError(`the journal in DATA_DIR holds a record of an unknown kind: ${id}`)
-    return kind.indexRows(kind.decode(id, content))
-  }
-  const budgetBytes = memoryBudget(settings.MEMORY_BUDGET)
-  return new EmbeddedStore({ directory: settings.DATA_DIR, budgetBytes, indexRowsOf, ...context })
+  const { SqliteStore } = await import('./sqlite/sqlite-store.ts')
+  const place =
+    settings.DATA_DIR === IN_MEMORY
+      ? { budgetBytes: memoryBudget(settings.MEMORY_BUDGET) }
+      : { directory: settings.DATA_DIR }
+  return SqliteStore.start(place, kinds, context)
 }

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
+import { memoryLimit } from '../config/memory-limit.ts'
 import { KeyedMutex } from '../support/keyed-mutex.ts'
 import { MIB } from '../support/units.ts'
 import type { Index, Partition, Store, StoredRecord } from './contract.ts'
@@ -11,31 +12,32 @@ import { Transaction } from './transaction.ts'
 
 export type Work<Result> = (transaction: Transaction) => Result | Promise<Result>
 
-const CACHE_BYTES = 32 * MIB
+const CACHE_LENGTH = Math.min(memoryLimit() / 16, 32 * MIB)
 const CACHED_RECORD_OVERHEAD_BYTES = 300
 
 /** The store as the rest of toolhook uses it: writes go to their partition, and reads cover them all. */
 export class Database {
   readonly store: Store
-  /** Frees space in a crowded store. Writers wait for it. */
-  readonly #makeRoom: () => Promise<void>
   readonly #mutex = new KeyedMutex()
   readonly #cache: RecordCache = new LRUCache({
-    maxSize: CACHE_BYTES,
+    maxSize: Math.floor(CACHE_LENGTH),
     sizeCalculation: (record) => lengthOf(record) + CACHED_RECORD_OVERHEAD_BYTES,
   })
   /** Each process counts from a random start, so that no two writers give a record the same version. */
   #version = randomInt(2 ** 47)
   #partitions: readonly Partition[] | undefined
-  #makingRoom: Promise<void> | undefined
 
-  constructor(store: Store, makeRoom: () => Promise<void> = async () => {}) {
+  constructor(store: Store) {
     this.store = store
-    this.#makeRoom = makeRoom
   }
 
-  async open(): Promise<void> {
-    this.#partitions = await this.store.open()
+  /** `prepare` has the store to itself: until it is done, this database answers that it is not open. */
+  async open(prepare?: (database: Database, firstFormat: number) => Promise<void>): Promise<void> {
+    const { partitions, firstFormat } = await this.store.open()
+    const early = new Database(this.store)
+    early.#partitions = partitions
+    await prepare?.(early, firstFormat)
+    this.#partitions = partitions
   }
 
   get partitions(): readonly Partition[] {
@@ -50,8 +52,7 @@ export class Database {
 
   /** Runs `work` until it commits, and resolves once that is durable. All its records share the shard of `id`. */
   transact<Result>(id: string, work: Work<Result>): Promise<Result> {
-    if (!this.store.isCrowded()) return this.#run(id, work, false)
-    return this.#relieve().then(() => this.#run(id, work, false))
+    return this.#run(id, work, false)
   }
 
   /** As `transact`, for work that frees space or winds up. */
@@ -61,7 +62,6 @@ export class Database {
 
   /** Rejects, with the reason, unless every partition can store something now. */
   async probe(): Promise<void> {
-    if (this.store.isCrowded()) await this.#relieve()
     await Promise.all(this.partitions.map((partition) => partition.commit({ ...EMPTY_COMMIT, evenWhenFull: false })))
   }
 
@@ -87,13 +87,6 @@ export class Database {
     for (const tallies of await Promise.all(this.partitions.map((partition) => partition.tallies(group, names))))
       for (const [name, count] of tallies) sums.set(name, (sums.get(name) ?? 0) + count)
     return sums
-  }
-
-  #relieve(): Promise<void> {
-    this.#makingRoom ??= this.#makeRoom().finally(() => {
-      this.#makingRoom = undefined
-    })
-    return this.#makingRoom
   }
 
   /** Work on one id takes turns within this process, since it would only collide. */

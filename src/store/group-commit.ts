@@ -1,3 +1,4 @@
+import { ApiError } from '../support/errors.ts'
 import { MIB } from '../support/units.ts'
 import type { Commit, Records, StoreContext } from './contract.ts'
 import { COMMIT_DEADLINE_MS, lengthOf, tooSlow } from './contract.ts'
@@ -5,19 +6,22 @@ import { COMMIT_DEADLINE_MS, lengthOf, tooSlow } from './contract.ts'
 const MAX_GROUP_BYTES = 4 * MIB
 const MAX_GROUP_COMMITS = 512
 
+/** What `Partition.commit` resolves to, or why that one commit was not taken. */
+export type Outcome = Records | undefined | ApiError
+
 export interface GroupOptions {
   /** A group this large starts at once, so that it is written while the next one is still being gathered. */
   readonly eagerCommits: number
   readonly groupsInFlight: number
-  /** Applies the commits in one go, and gives for each what `Partition.commit` does. */
-  readonly write: (commits: Commit[]) => Promise<(Records | undefined)[]>
+  /** Applies the commits in one go. */
+  readonly write: (commits: Commit[]) => Promise<Outcome[]>
   readonly timeGroup: StoreContext['timeGroup']
 }
 
 class Group {
   readonly beganAt = performance.now()
   readonly commits: Commit[] = []
-  readonly written = Promise.withResolvers<(Records | undefined)[]>()
+  readonly written = Promise.withResolvers<Outcome[]>()
   bytes = 0
   isLate = false
   readonly deadline = setTimeout(() => {
@@ -52,7 +56,11 @@ export class GroupCommit {
     for (const { content } of commit.writes) if (content) group.bytes += lengthOf(content)
     const count = group.commits.push(commit)
     if (count >= this.#options.eagerCommits) this.#start()
-    return group.written.promise.then((outcomes) => outcomes[count - 1])
+    return group.written.promise.then((outcomes) => {
+      const outcome = outcomes[count - 1]
+      if (outcome instanceof ApiError) throw outcome
+      return outcome
+    })
   }
 
   /** Resolves when nothing is left to write. */
@@ -65,7 +73,7 @@ export class GroupCommit {
     while (this.#writing.size < this.#options.groupsInFlight) {
       const group = this.#waiting.shift()
       if (!group) return
-      this.#writing.set(group, this.#write(group))
+      if (!group.isLate) this.#writing.set(group, this.#write(group))
     }
   }
 

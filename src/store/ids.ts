@@ -63,12 +63,13 @@ export function timeOf(member: string): number {
 let lastTime = 0
 let lastTurn = 0
 
-/** A position later than any that this process has given out. */
+/** A clock that is set back by less than this is waited for, so that the order of creation holds. */
+export const CLOCK_SLACK_MS = 2000
+
+/** A position after the last that this process gave out, unless the clock has been set back since. */
 export function nextPosition(now: number): string {
-  if (now > lastTime || ++lastTurn === TURNS.length) {
-    lastTime = Math.max(now, lastTime + 1)
-    lastTurn = 0
-  }
+  if (now > lastTime || now < lastTime - CLOCK_SLACK_MS) [lastTime, lastTurn] = [now, 0]
+  else if (++lastTurn === TURNS.length) [lastTime, lastTurn] = [lastTime + 1, 0]
   return positionAt(lastTime, lastTurn)
 }
 

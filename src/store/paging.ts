@@ -1,10 +1,7 @@
-import { type Index, lengthOf, type Range, type StoredRecord } from './contract.ts'
+import { type Index, lengthOf, MAX_READ_BYTES, type Range, type StoredRecord } from './contract.ts'
 import type { Database } from './database.ts'
 import { idOf } from './ids.ts'
 import type { Kind } from './kind.ts'
-
-/** A page ends with the record that takes it past this size. */
-export const MAX_PAGE_BYTES = 4 * 2 ** 20
 
 export interface Query extends Omit<Range, keyof Index> {
   /** Read as one: no record may be in two of them. */
@@ -29,7 +26,7 @@ export async function scanMembers(database: Database, { indexes, ...bounds }: Qu
   return (bounds.descending ? members.reverse() : members).slice(0, bounds.limit)
 }
 
-/** Reads the members' records in order, up to MAX_PAGE_BYTES. Those that have gone meanwhile are left out. */
+/** Reads the members' records in order, up to MAX_READ_BYTES. Those that have gone meanwhile are left out. */
 export async function readMembers<Value>(
   database: Database,
   kind: Kind<Value>,
@@ -40,7 +37,7 @@ export async function readMembers<Value>(
     database.partitions.map(async (partition) => {
       const ids = members.map(idOf).filter((id) => database.partitionOf(id) === partition)
       if (ids.length === 0) return
-      for (const [n, record] of (await database.read(partition, ids, MAX_PAGE_BYTES)).entries())
+      for (const [n, record] of (await database.read(partition, ids, MAX_READ_BYTES)).entries())
         records.set(ids[n] as string, record)
     }),
   )
@@ -48,7 +45,7 @@ export async function readMembers<Value>(
   let total = 0
   for (const [n, member] of members.entries()) {
     const id = idOf(member)
-    if (total >= MAX_PAGE_BYTES || !records.has(id)) return { found, next: members[n - 1] ?? null }
+    if (total >= MAX_READ_BYTES || !records.has(id)) return { found, next: members[n - 1] ?? null }
     const record = records.get(id)
     if (!record) continue
     const bytes = lengthOf(record)

@@ -15,7 +15,7 @@ export class ThrottledLog {
 
   /** `message` must come from a small, fixed set. */
   write(message: string, fields?: object): void {
-    const now = Date.now()
+    const now = performance.now()
     const recent = this.#recent.get(message)
     if (recent && now - recent.writtenAt < QUIET_MS) return void recent.suppressed++
     this.#log[this.#level]({ ...fields, suppressed: recent?.suppressed || undefined }, message)

@@ -1,5 +1,4 @@
-import { Counter, Gauge, Registry } from '@prometheus-io/client'
-import type { Retention } from '../calls/retention.ts'
+import { Gauge, Registry } from '@prometheus-io/client'
 import { readTotals } from '../calls/statistics/read.ts'
 import { OPEN_STATUSES } from '../lifecycle/vocabulary.ts'
 import type { Database } from '../store/database.ts'
@@ -8,22 +7,21 @@ import { ApiError } from '../support/errors.ts'
 export interface Measured {
   readonly database: Database
   readonly quarantine: { readonly maxBytes: number; count(): Promise<number>; bytes(): Promise<number> }
-  readonly retention: Retention
   readonly streams: { readonly count: number }
 }
 
 /** How things stand at a scrape. While the store is down its figures are left out, as zeros would be false. */
-export async function readGauges({ database, quarantine, retention, streams }: Measured): Promise<Registry> {
+export async function readGauges({ database, quarantine, streams }: Measured): Promise<Registry> {
   const registry = new Registry()
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge<string> =>
     new Gauge({ name: `toolhook_${name}`, help, labelNames, registers: [registry] })
 
   const { usedBytes, limitBytes } = database.store.usage()
   gauge('store_used_bytes', "The embedded store's size, or the memory of the fullest Redis primary").set(usedBytes)
-  gauge('store_full_ratio', 'That size against MEMORY_BUDGET or maxmemory; 0 with no limit').set(usedBytes / limitBytes)
+  gauge('store_full_ratio', 'That size against the disk, MEMORY_BUDGET or maxmemory; 0 with no limit').set(
+    usedBytes / limitBytes,
+  )
   gauge('open_streams', 'Readers of /v1/stream on this replica').set(streams.count)
-  const help = 'Finished calls removed before RETENTION, to stay within MEMORY_BUDGET'
-  new Counter({ name: 'toolhook_evicted_calls_total', help, registers: [registry] }).inc(retention.evictedCount)
 
   const up = gauge('store_up', 'Whether the store answered this scrape')
   try {

@@ -4,9 +4,10 @@ import type { CallViews } from '../calls/view.ts'
 import type { Endings } from '../changes/endings.ts'
 import { retryDelay } from '../jobs/backoff.ts'
 import { finish, JOB, type Job, postpone } from '../jobs/job.ts'
+import type { Queue } from '../jobs/queue.ts'
 import type { SignedPoster } from '../jobs/signed-poster.ts'
-import type { Queue, Worker } from '../jobs/worker.ts'
-import { awaitedSince, type Call, endingOf, isClientTool, withSubmission } from '../lifecycle/call.ts'
+import type { Worker } from '../jobs/worker.ts'
+import { awaitedSince, type Call, endingOf, isClientTool, sizeOf, withSubmission } from '../lifecycle/call.ts'
 import { queue, type Result } from '../lifecycle/submission.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { forwardOrder } from '../results/outgoing.ts'
@@ -63,9 +64,9 @@ export class ToolRunner {
   queues(): Queue[] {
     const { handlers, concurrency } = this.#options
     return Array.from(handlers, ([name, url]) => ({
-      name: queueName(name),
+      names: [queueName(name)],
       concurrency,
-      run: (job) => this.#run(job, url),
+      begin: (_transaction, job) => () => this.#run(job, url),
     }))
   }
 
@@ -79,6 +80,7 @@ export class ToolRunner {
       id: `${idBeside(JOB, idOf(call.key))}-t`,
       queue: queueName(handler),
       payload: call.key,
+      size: sizeOf(call),
       expiresAt: transaction.now + maxAgeMs + timeoutMs + RETRY_FOR_MS,
     })
   }
@@ -128,7 +130,7 @@ export class ToolRunner {
         finish(transaction, job)
         if (!result || !awaitsResult(call)) return
         this.#calls.save(transaction, withSubmission(call, queue(result, transaction.now, null), transaction.now))
-        this.#worker.schedule(transaction, forwardOrder(call))
+        this.#worker.schedule(transaction, forwardOrder(withSubmission(call, queue(result, 0, null), 0)))
       }),
     )
   }

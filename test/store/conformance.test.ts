@@ -1,8 +1,8 @@
 import * as fc from 'fast-check'
 import t from 'tap'
-import { NO_ROWS } from '../../src/store/contract.ts'
+import { MAX_READ_BYTES, NO_ROWS } from '../../src/store/contract.ts'
 import { positionAt, SHARD_COUNT } from '../../src/store/ids.ts'
-import { eachPage, MAX_PAGE_BYTES, readPage, scanMembers } from '../../src/store/paging.ts'
+import { eachPage, readPage, scanMembers } from '../../src/store/paging.ts'
 import { startCluster } from '../fixtures/cluster.ts'
 import { holds } from '../fixtures/property.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
@@ -113,7 +113,7 @@ async function conformance(t, settings) {
   })
 
   await t.test('pages cover every partition in order, and end early at their size', async (t) => {
-    const parts = ['x'.repeat(MAX_PAGE_BYTES / 8)]
+    const parts = ['x'.repeat(MAX_READ_BYTES / 8)]
     const notes = Array.from({ length: 20 }, (_, n) => newNote({ topic: 'pages', parts }, n % SHARD_COUNT))
     await save(database, ...notes)
     const query = { indexes: [topicIndex('pages')], descending: true, limit: 500 }

@@ -1,7 +1,7 @@
 // A kind of record made for these tests, so that they try the stores without depending on how calls are stored.
 import { pino } from 'pino'
-import { KINDS } from '../../src/app.ts'
 import { parseSettings } from '../../src/config/parse-settings.ts'
+import { KINDS } from '../../src/kinds.ts'
 import { type Commit, type IndexRows, NO_ROWS } from '../../src/store/contract.ts'
 import { createStore } from '../../src/store/create-store.ts'
 import { Database } from '../../src/store/database.ts'
@@ -24,6 +24,8 @@ export const memberOf = ({ time, id }: Note): string => positionAt(time) + id
 
 export const NOTE: Kind<Note> = {
   letter: 'z',
+  name: 'notes',
+  indexUses: { topic: 'counted' },
   encode: ({ topic, time, colour, parts }) => ({ head: JSON.stringify({ topic, time, colour }), parts }),
   decode: (id, { head, parts }) => ({ id, ...JSON.parse(head), parts }),
   indexRows: (note): IndexRows => ({

@@ -5,6 +5,7 @@ import type { Database } from '../../store/database.ts'
 import { timeOf } from '../../store/ids.ts'
 import { scanMembers } from '../../store/paging.ts'
 import { HOUR, MINUTE } from '../../support/units.ts'
+import type { Calls } from '../calls.ts'
 import { QUEUED_SINCE, submissionIndex, WITHOUT_CONVERSATION } from '../indexes.ts'
 import { STATE_INDEXES, type StateIndex } from '../states.ts'
 import type { Outcomes, Period, Stats, ToolStats } from './schemas.ts'
@@ -87,4 +88,10 @@ export async function readStats(database: Database): Promise<Omit<Stats, 'quaran
     readPeriods(database, HOUR, 24),
   ])
   return { ...totals, tools, lastHour, lastDay }
+}
+
+/** Tools whose calls have all gone give up their place among the named ones, and other replicas' tools take theirs. */
+export async function refreshNamedTools(database: Database, calls: Calls): Promise<boolean> {
+  calls.namedTools.replace((await readToolStats(database)).flatMap(({ toolName }) => toolName ?? []))
+  return false
 }

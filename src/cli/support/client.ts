@@ -16,6 +16,8 @@ export interface Request {
   readonly query?: Query
   readonly headers?: Headers
   readonly body?: Buffer
+  /** Every POST does. */
+  readonly needsWriteToken?: true
   /** How long the service may stay silent. */
   readonly patienceMs?: number
 }
@@ -59,15 +61,22 @@ export class Client {
   }
 
   async stream(path: string, request: Request): Promise<IncomingMessage> {
+    return (await this.download(path, 'text/event-stream', request)).setEncoding('utf8')
+  }
+
+  /** An answer that is read as it comes. */
+  async download(path: string, contentType: string, request: Request): Promise<IncomingMessage> {
     const response = await this.#send(path, this.#withToken(request))
-    if (response.headers['content-type']?.startsWith('text/event-stream')) return response.setEncoding('utf8')
+    if (response.headers['content-type']?.startsWith(contentType)) return response
     response.destroy()
     throw this.#stranger(response)
   }
 
   /** Not as Authorization, which a password in the URL takes, for a proxy in between. */
   #withToken(request: Request): Request {
-    const token = (request.method === 'POST' ? tokenForWriting : tokenForReading)(this.#settings)
+    const token = (request.method === 'POST' || request.needsWriteToken ? tokenForWriting : tokenForReading)(
+      this.#settings,
+    )
     return { ...request, headers: { ...request.headers, 'x-api-key': token } }
   }
 

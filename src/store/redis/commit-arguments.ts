@@ -1,4 +1,5 @@
-import type { Commit, Content, Index, IndexRows, StoredRecord } from '../contract.ts'
+import type { Commit, Index, IndexRows, StoredRecord } from '../contract.ts'
+import { changedParts } from '../contract.ts'
 import { type Layout, TALLIES } from './layout.ts'
 
 /** Rows, laid end to end. Each begins with the number of its commit, which may yet be refused. */
@@ -37,23 +38,17 @@ export class CommitArguments {
 
   add(commit: Commit): void {
     const { version } = commit
-    for (const { id, seen, content, added, removed } of commit.writes) {
+    for (const write of commit.writes) {
+      const { id, seen, content, added, removed } = write
       this.tables.seen.push(this.#number, id, seen ? `${seen.version} ` : '', content !== undefined)
       if (content === undefined) continue
       this.#addField(id, content ? `${version} ${content.parts.length} ${content.head}` : '')
-      this.#addParts(id, seen, content)
+      for (const [n, part] of changedParts(write)) this.#addField(`${id}/${n}`, part)
       this.#addRows(added, this.tables.added, 1)
       this.#addRows(removed, this.tables.removed, -1)
     }
     for (const change of commit.changes) this.tables.announced.push(this.#number, change)
     this.#number++
-  }
-
-  #addParts(id: string, before: Content | undefined, after: Content | null): void {
-    for (let n = 0; n < Math.max(before?.parts.length ?? 0, after?.parts.length ?? 0); n++) {
-      const part = after?.parts[n] ?? ''
-      if (part !== (before?.parts[n] ?? '')) this.#addField(`${id}/${n}`, part)
-    }
   }
 
   #addField(field: string, value: string): void {

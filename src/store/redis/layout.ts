@@ -4,7 +4,7 @@ export const TALLIES = 'tallies'
 
 /** The keys of one partition. They share a hash tag, so on a cluster they share a slot. */
 export class Layout {
-  /** A hash: the format, the number of partitions, and the offset of the last change. */
+  /** A hash: the format, the first format, the number of partitions, and the offset of the last change. */
   readonly meta: string
   /** A hash: `<id>` holds `<version> <number of parts> <head>`, and `<id>/<n>` holds part n unless it is empty. */
   readonly records: string

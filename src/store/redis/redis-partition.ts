@@ -17,7 +17,7 @@ import { CommitArguments, decodeRecord } from './commit-arguments.ts'
 import type { Layout } from './layout.ts'
 import { type Link, runScript } from './link.ts'
 import { Scanner } from './scanner.ts'
-import { COMMIT, COMMIT_EVEN_WHEN_FULL, READ, type Script, SIZES } from './scripts.ts'
+import { COMMIT, COMMIT_EVEN_WHEN_FULL, IDS, READ, type Script, SIZES } from './scripts.ts'
 
 /** What the partitions of one store share. */
 export interface Shared {
@@ -79,6 +79,17 @@ export class RedisPartition implements Partition {
     return (commit.evenWhenFull ? this.#evenWhenFull : this.#ordinary).add(commit)
   }
 
+  async ids(from: string | undefined): ReturnType<Partition['ids']> {
+    const [cursor, ids] = await this.#ask<[string, string[]]>(IDS, [this.#layout.records], [from ?? '0'])
+    return { ids, next: cursor === '0' ? null : cursor }
+  }
+
+  /** The format of its keys, and the one in which they were first written. Nothing if it has none. */
+  async formats(): Promise<number[]> {
+    const texts = await this.#reader.use((client) => client.hmget(this.#layout.meta, 'layout', 'first format'))
+    return texts.flatMap((text) => (text === null ? [] : Number(/\d+/.exec(text))))
+  }
+
   scan(ranges: readonly Range[]): Promise<string[][]> {
     return this.#scanner.scan(ranges)
   }
@@ -117,8 +128,8 @@ export class RedisPartition implements Partition {
     })
   }
 
-  async forgetChanges(before: number): Promise<void> {
-    await this.#reader.use((client) => client.xtrim(this.#layout.changes, 'MINID', before))
+  async forgetChanges({ time, count }: Offset): Promise<void> {
+    await this.#reader.use((client) => client.xtrim(this.#layout.changes, 'MINID', `${time}-${count}`))
   }
 
   #ask<Reply>(script: Script, keys: string[], args: string[]): Promise<Reply> {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, SetupError } from '../../support/errors.ts'
 import { ThrottledLog } from '../../support/throttled-log.ts'
-import type { StoreContext } from '../contract.ts'
-import { FORMAT_VERSION, type Partition, type Store, type Usage, unavailable } from '../contract.ts'
+import type { OpenStore, StoreContext } from '../contract.ts'
+import { EMPTY_COMMIT, FORMAT_VERSION, type Store, type Usage, unavailable } from '../contract.ts'
 import { SHARD_COUNT } from '../ids.ts'
 import { evictionRisk, type Inspection, inspect } from './inspection.ts'
 import { Layout } from './layout.ts'
@@ -37,7 +37,7 @@ export class RedisStore implements Store {
     this.#complaints = new ThrottledLog(options.log, 'error')
   }
 
-  async open(): Promise<Partition[]> {
+  async open(): Promise<OpenStore> {
     const { prefix, minReplicas, topology } = this.#options
     const first = new Layout(prefix, 0)
     const firstReader = this.#link(first)
@@ -57,15 +57,15 @@ export class RedisStore implements Store {
       return new RedisPartition(layout, reader, writer, shared)
     })
     await this.#untilItWorks(() => this.#inspectAll())
+    const firstFormat = await this.#untilItWorks(() => this.#takeOver(partitions))
     this.#warnOfRisks()
     this.#inspector = setInterval(() => this.#inspectAll().catch(() => {}), INSPECT_EVERY_MS).unref()
     this.#options.log.info({ topology: topology.kind, partitions: count, minReplicas }, 'connected to Redis')
-    return partitions
+    return { partitions, firstFormat }
   }
 
-  isCrowded(): boolean {
-    return false
-  }
+  /** Redis frees what is deleted at once. Its append-only file is beyond reach. */
+  async purge(): Promise<void> {}
 
   /** Of the fullest primary. */
   usage(): Usage {
@@ -110,10 +110,19 @@ export class RedisStore implements Store {
     const stored = await reader.use((client) => client.hget(layout.meta, 'layout'))
     if (stored === null) return isCluster ? SHARD_COUNT : 1
     const [, format, count] = /^format (\d+), partitions (\d+)$/.exec(stored) ?? []
-    if (Number(format) === FORMAT_VERSION) return Number(count)
+    if (Number(format) <= FORMAT_VERSION) return Number(count)
     throw new SetupError(
       `the keys under REDIS_PREFIX hold ${stored}, and this toolhook reads format ${FORMAT_VERSION}: upgrade it`,
     )
+  }
+
+  /** Gives the store's first format. If that is an older one, a commit to each partition stops those who write it. */
+  async #takeOver(partitions: readonly RedisPartition[]): Promise<number> {
+    const formats = await Promise.all(partitions.map((partition) => partition.formats()))
+    const firstFormat = Math.min(FORMAT_VERSION, ...formats.flat())
+    if (firstFormat < FORMAT_VERSION && formats.some(([format]) => format !== FORMAT_VERSION))
+      await Promise.all(partitions.map((partition) => partition.commit(EMPTY_COMMIT)))
+    return firstFormat
   }
 
   /** Gives nothing where INFO is forbidden. */

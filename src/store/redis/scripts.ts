@@ -1,6 +1,7 @@
 // No script knows what a record means, and none decodes one. Each declares all its keys, so that a cluster
 // refuses it whole, instead of half-way, while its slot is moving.
 import { hash } from 'node:crypto'
+import { MAX_READ_BYTES } from '../contract.ts'
 
 export interface Script {
   readonly source: string
@@ -38,6 +39,16 @@ end
 return found`,
 )
 
+/** KEYS: records. ARGV: a cursor. Returns the next cursor, and some ids: the fields that do not end as a part's does. */
+export const IDS = script(
+  'no-writes',
+  `
+local cursor, fields = unpack(redis.call('HSCAN', KEYS[1], ARGV[1], 'COUNT', 500, 'MATCH', '*[^/][^/][^/]'))
+local ids = {}
+for n = 1, #fields, 2 do ids[#ids + 1] = fields[n] end
+return { cursor, ids }`,
+)
+
 /** KEYS: indexes. ARGV: for each, its start, stop, direction and limit. Returns the members of each. */
 export const SCAN = script(
   'no-writes',
@@ -68,12 +79,20 @@ return sizes`,
  *   counted: commit, key, name, step
  *   announced: commit, change
  * Applies each commit whose records are as it saw them. Returns the time and count of the last change and, for each
- * of the other commits, [its number, [id, record] for each record that differs].
+ * of the other commits, [its number, [id, record] for each record that differs, as far as they fit].
  */
 const COMMIT_BODY = `${READ_RECORD}
 local meta, records, changeLog = KEYS[1], KEYS[2], KEYS[3]
 local layout, lastTime, lastCount = unpack(redis.call('HMGET', meta, 'layout', 'time', 'count'))
-if layout and layout ~= ARGV[1] then return redis.error_reply('LAYOUT the keys hold ' .. layout) end
+if layout and layout ~= ARGV[1] then
+  -- Taking over from an older format shuts out the replicas that write it, as they make the same check.
+  local format, partitions = string.match(layout, '^format (%d+)(.*)$')
+  local ourFormat, ourPartitions = string.match(ARGV[1], '^format (%d+)(.*)$')
+  if partitions ~= ourPartitions or tonumber(format) > tonumber(ourFormat) then
+    return redis.error_reply('LAYOUT the keys hold ' .. layout)
+  end
+  redis.call('HSETNX', meta, 'first format', format)
+end
 local tables = cjson.decode(ARGV[3])
 -- Lua unpacks only a few thousand values at once.
 local BULK = 2000
@@ -148,12 +167,17 @@ end
 -- Written even by a group of duplicates, so that the WAIT which follows covers all that they saw.
 redis.call('HSET', meta, 'layout', ARGV[1], 'time', time, 'count', count)
 
-local refused = {}
+local failed, bytesLeft = {}, ${MAX_READ_BYTES}
 for commit, differing in pairs(stale) do
-  for n, id in ipairs(differing) do differing[n] = { id, (readRecord(records, id)) } end
-  refused[#refused + 1] = { commit, differing }
+  local actual = {}
+  for n, id in ipairs(differing) do
+    if bytesLeft <= 0 then break end
+    local record, bytes = readRecord(records, id)
+    actual[n], bytesLeft = { id, record }, bytesLeft - bytes
+  end
+  failed[#failed + 1] = { commit, actual }
 end
-return { time, count, refused }`
+return { time, count, failed }`
 
 /** A full Redis refuses it whole. */
 export const COMMIT = script('', COMMIT_BODY)

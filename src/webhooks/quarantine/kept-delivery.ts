@@ -31,9 +31,11 @@ export function headerFilter(secrets: readonly string[], signatureHeaders: reado
 }
 
 /** The body is stored in base64, since it need not be text. */
-export function keptDeliveryKind(letter: string, index: Index): Kind<KeptDelivery> {
+export function keptDeliveryKind(letter: string, name: string, index: Index): Kind<KeptDelivery> {
   return {
     letter,
+    name,
+    indexUses: { [index.name]: 'counted' },
     encode: ({ bytes, receivedAt, headers, reason }) => ({
       head: JSON.stringify({ receivedAt, headers, reason }),
       parts: [bytes.toString('base64')],

@@ -10,7 +10,7 @@ import { keptDeliveryKind } from './kept-delivery.ts'
 
 /** Format 1 stores this name. */
 export const KEPT_DUPLICATES: Index = { name: 'deliveries', value: 'lookalikes' }
-export const KEPT_DUPLICATE = keptDeliveryKind('l', KEPT_DUPLICATES)
+export const KEPT_DUPLICATE = keptDeliveryKind('l', 'kept_deliveries', KEPT_DUPLICATES)
 
 export function keepDuplicate(transaction: Transaction, callId: string, event: CallEvent): void {
   const headers = event.headers ?? {}

@@ -1,11 +1,10 @@
-// A journal file is a line with its format, then frames: a mark, the payload's length and CRC-32, the CRC-32 of
+// Format 1 kept the embedded store in a journal. Each of its files is a line with its format, then frames: a mark, the payload's length and CRC-32, the CRC-32 of
 // those three, and the payload.
 import { open } from 'node:fs/promises'
 import { crc32 } from 'node:zlib'
 import { SetupError } from '../../support/errors.ts'
-import { FORMAT_VERSION } from '../contract.ts'
 
-export const FILE_HEADER = Buffer.from(`toolhook journal, format ${FORMAT_VERSION}\n`)
+const FILE_HEADER = Buffer.from('toolhook journal, format 1\n')
 
 /** These bytes never occur in UTF-8, so no payload can imitate a frame. */
 const MARK = Buffer.from([0xff, 0xfe, 0xfd, 0xfc])
@@ -14,17 +13,6 @@ const PAYLOAD_CRC_AT = 8
 const HEADER_CRC_AT = 12
 const HEADER_BYTES = 16
 const READ_BYTES = 2 * 2 ** 20
-
-export function encodeFrame(payload: readonly string[]): Buffer {
-  const frame = Buffer.allocUnsafe(payload.reduce((bytes, text) => bytes + Buffer.byteLength(text), HEADER_BYTES))
-  let end = HEADER_BYTES
-  for (const text of payload) end += frame.write(text, end)
-  MARK.copy(frame)
-  frame.writeUInt32LE(end - HEADER_BYTES, LENGTH_AT)
-  frame.writeUInt32LE(crc32(frame.subarray(HEADER_BYTES)), PAYLOAD_CRC_AT)
-  frame.writeUInt32LE(crc32(frame.subarray(0, HEADER_CRC_AT)), HEADER_CRC_AT)
-  return frame
-}
 
 function isHeader(bytes: Buffer): boolean {
   return bytes.length >= HEADER_BYTES && crc32(bytes.subarray(0, HEADER_CRC_AT)) === bytes.readUInt32LE(HEADER_CRC_AT)
@@ -40,16 +28,8 @@ function holdsHeader(bytes: Buffer): boolean {
   return false
 }
 
-export function damaged(path: string, fault: string, wayOut = 'move it aside to start empty'): SetupError {
+export function damagedJournal(path: string, fault: string, wayOut = 'move it aside to start empty'): SetupError {
   return new SetupError(`${path} ${fault}. Nothing was changed. Restore DATA_DIR from a backup, or ${wayOut}`)
-}
-
-function checkFormat(path: string, start: Buffer): void {
-  if (start.subarray(0, FILE_HEADER.length).equals(FILE_HEADER)) return
-  const format = Number(/^toolhook journal, format (\d+)\n/.exec(start.toString('latin1'))?.[1])
-  if (format > FORMAT_VERSION)
-    throw new SetupError(`${path} has format ${format}, and this toolhook reads format ${FORMAT_VERSION}: upgrade it`)
-  throw damaged(path, 'is damaged in its first line')
 }
 
 export interface Soundness {
@@ -67,7 +47,8 @@ export async function readFrames(path: string, visit: (payload: Buffer) => void)
       const buffer = Buffer.allocUnsafe(Math.min(length, size - from))
       return buffer.subarray(0, (await file.read(buffer, 0, buffer.length, from)).bytesRead)
     }
-    checkFormat(path, await read(0, 2 * FILE_HEADER.length))
+    if (!FILE_HEADER.equals(await read(0, FILE_HEADER.length)))
+      throw damagedJournal(path, 'is damaged in its first line')
 
     let offset = FILE_HEADER.length
     let ahead: Buffer = Buffer.alloc(0)

@@ -1,0 +1,51 @@
+// A backup reads its records at different moments, so those that must agree with others are not copied, but worked out
+// anew. Indexes and tallies always are. Any other kind of record is copied as it is, with no code here.
+
+import { CALL } from '../calls/kind.ts'
+import { firstIdOf, restoreCall, SHARED_ID } from '../calls/shared-ids.ts'
+import type { Job } from '../jobs/job.ts'
+import { JOB, newJob } from '../jobs/job.ts'
+import type { Call } from '../lifecycle/call.ts'
+import { isUnsettled } from '../lifecycle/submission.ts'
+import { IMPORT } from '../migrations/journal/import.ts'
+import { PROGRESS } from '../migrations/progress.ts'
+import { FORWARD_QUEUE, forwardOrder } from '../results/outgoing.ts'
+import type { Kind } from '../store/kind.ts'
+import type { Transaction } from '../store/transaction.ts'
+import type { KeptDelivery } from '../webhooks/quarantine/kept-delivery.ts'
+import { addToQuarantine, QUARANTINE_SIZE, QUARANTINE_SIZE_ID, QUARANTINED } from '../webhooks/quarantine/quarantine.ts'
+
+const WORKED_OUT: readonly Kind<unknown>[] = [SHARED_ID, QUARANTINE_SIZE, PROGRESS, IMPORT]
+
+/** Records that change a common one take turns. */
+export function lockFor(kind: Kind<unknown>, id: string): string {
+  if (kind === QUARANTINED) return QUARANTINE_SIZE_ID
+  return kind === CALL ? firstIdOf(id) : id
+}
+
+function restoreCallWithJobs(transaction: Transaction, call: Call): void {
+  restoreCall(transaction, call)
+  // The result may have been sent since the backup.
+  if (call.submission && isUnsettled(call.submission)) {
+    const job = newJob(forwardOrder(call), transaction.now)
+    transaction.put(JOB, job.id, { ...job, wasInterrupted: true })
+  }
+}
+
+function restoreJob(transaction: Transaction, job: Job): void {
+  if (job.queue === FORWARD_QUEUE) return
+  transaction.put(
+    JOB,
+    job.id,
+    job.lease === null ? job : { ...job, lease: null, dueAt: transaction.now, wasInterrupted: true },
+  )
+}
+
+export function restoreRecord(transaction: Transaction, kind: Kind<unknown>, id: string, value: unknown): void {
+  // A backup may hold a record twice.
+  if (WORKED_OUT.includes(kind) || transaction.guess(kind, id) !== undefined) return
+  if (kind === CALL) restoreCallWithJobs(transaction, value as Call)
+  else if (kind === JOB) restoreJob(transaction, value as Job)
+  else if (kind === QUARANTINED) addToQuarantine(transaction, value as KeptDelivery)
+  else transaction.put(kind, id, value)
+}

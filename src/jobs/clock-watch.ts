@@ -1,0 +1,63 @@
+import type { Database } from '../store/database.ts'
+import { CLOCK_SLACK_MS, positionAt } from '../store/ids.ts'
+import { eachPage } from '../store/paging.ts'
+import { dueIndex, JOB } from './job.ts'
+
+const PAGE_SIZE = 200
+
+/** Whether something that was stored says that it was made in the future, so that the clock was ahead then. */
+export function isFromTheFuture(setAt: number, now: number): boolean {
+  return setAt > now + CLOCK_SLACK_MS
+}
+
+/** Brings back the jobs that a clock which was ahead has put off: at the start, and whenever the clock is set back. */
+export class ClockWatch {
+  readonly #database: Database
+  readonly #queueNames: () => Promise<string[]>
+  /** The latest time seen since the last correction. The process before this one may have seen any. */
+  #latest = Number.POSITIVE_INFINITY
+
+  constructor(database: Database, queueNames: () => Promise<string[]>) {
+    this.#database = database
+    this.#queueNames = queueNames
+  }
+
+  /** A jump may be over before the next sweep, so whoever dates a job tells of it. */
+  note(now: number): void {
+    this.#latest = Math.max(this.#latest, now)
+  }
+
+  async sweep(): Promise<boolean> {
+    const now = Date.now()
+    const latest = this.#latest
+    this.note(now)
+    if (!isFromTheFuture(latest, now)) return false
+    await this.#correct()
+    this.#latest = Date.now()
+    return false
+  }
+
+  async #correct(): Promise<void> {
+    const indexes = (await this.#queueNames()).map(dueIndex)
+    const after = positionAt(Date.now() + CLOCK_SLACK_MS)
+    for await (const { found } of eachPage(this.#database, JOB, { indexes, after, limit: PAGE_SIZE })) {
+      const misdated = found.filter(({ value }) => isFromTheFuture(value.setAt, Date.now()))
+      await Promise.all(misdated.map(({ value }) => this.#redate(value.id)))
+    }
+  }
+
+  /** It keeps the delay that it was given. */
+  #redate(id: string): Promise<void> {
+    return this.#database.transactEvenWhenFull(id, (transaction) => {
+      const { now } = transaction
+      const job = transaction.guess(JOB, id)
+      if (!job || !isFromTheFuture(job.setAt, now)) return
+      transaction.put(JOB, id, {
+        ...job,
+        dueAt: now + job.dueAt - job.setAt,
+        setAt: now,
+        createdAt: Math.min(job.createdAt, now),
+      })
+    })
+  }
+}

@@ -1,0 +1,24 @@
+import { UNFINISHED_RESTORE } from './backup/restore.ts'
+import { CALL } from './calls/kind.ts'
+import { SHARED_ID } from './calls/shared-ids.ts'
+import { JOB } from './jobs/job.ts'
+import { IMPORT } from './migrations/journal/import.ts'
+import { PROGRESS } from './migrations/progress.ts'
+import { HOLD } from './notifications/notifier.ts'
+import type { Kind } from './store/kind.ts'
+import { KEPT_DUPLICATE } from './webhooks/quarantine/kept-duplicates.ts'
+import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/quarantine.ts'
+
+/** Every kind of record that toolhook stores. Each has a letter of its own. */
+export const KINDS: readonly Kind<unknown>[] = [
+  CALL,
+  SHARED_ID,
+  JOB,
+  QUARANTINED,
+  QUARANTINE_SIZE,
+  KEPT_DUPLICATE,
+  HOLD,
+  PROGRESS,
+  IMPORT,
+  UNFINISHED_RESTORE,
+]

@@ -1,0 +1,12 @@
+import { pino } from 'pino'
+import { Calls } from '../calls/calls.ts'
+import type { Database } from '../store/database.ts'
+import { migrations } from './migrations.ts'
+import { Migrator } from './migrator.ts'
+
+/** For a command, which has no worker to do it in the background. */
+export async function migrateWhole(database: Database): Promise<void> {
+  const calls = new Calls(database, { reactions: [], observers: [] })
+  const migrator = new Migrator(database, migrations(calls), pino({ enabled: false }))
+  while (await migrator.sweep());
+}

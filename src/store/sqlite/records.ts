@@ -1,0 +1,68 @@
+import type { StoredRecord } from '../contract.ts'
+import type { Connection } from './connection.ts'
+import type { PackedWrite } from './messages.ts'
+import { MAX_PARTS } from './schema.ts'
+
+const IDS_IN_ONE_PAGE = 500
+
+/** The tables `records` and `parts`. */
+export class RecordTables {
+  readonly #sql: Connection
+
+  constructor(sql: Connection) {
+    this.#sql = sql
+  }
+
+  find(id: string): [number: number, version: number] | undefined {
+    return this.#sql.row('SELECT number, version FROM records WHERE id = ?', id)
+  }
+
+  read(id: string): StoredRecord | undefined {
+    const row = this.#sql.row<[number, number, number, string]>(
+      'SELECT number, version, part_count, head FROM records WHERE id = ?',
+      id,
+    )
+    if (!row) return undefined
+    const [number, version, partCount, head] = row
+    const parts = Array<string>(partCount).fill('')
+    const first = number * MAX_PARTS
+    if (partCount > 0)
+      for (const [part, text] of this.#sql.rows<[number, string]>(
+        'SELECT part, text FROM parts WHERE key >= ? AND key < ?',
+        first,
+        first + partCount,
+      ))
+        parts[part] = text
+    return { version, head, parts }
+  }
+
+  ids(from: string | undefined): { ids: string[]; next: string | null } {
+    const rows = this.#sql.rows<[number, string]>(
+      'SELECT number, id FROM records WHERE number > ? ORDER BY number LIMIT ?',
+      Number(from ?? 0),
+      IDS_IN_ONE_PAGE,
+    )
+    return { ids: rows.map(([, id]) => id), next: rows.length === IDS_IN_ONE_PAGE ? String(rows.at(-1)?.[0]) : null }
+  }
+
+  /** `found` is the record's number, if it exists. */
+  write([id, , head, partCount, parts]: PackedWrite, found: number | undefined, version: number): void {
+    if (head === undefined) return
+    const sql = this.#sql
+    let number = found ?? 0
+    if (head === null) sql.run('DELETE FROM records WHERE number = ?', number)
+    else if (found)
+      sql.run(
+        'UPDATE records SET version = ?, part_count = ?, head = ? WHERE number = ?',
+        version,
+        partCount,
+        head,
+        number,
+      )
+    else number = sql.run('INSERT INTO records VALUES (NULL, ?, ?, ?, ?)', id, version, partCount, head).lastInsertRowid
+    for (const [part, text] of parts) {
+      if (text === '') sql.run('DELETE FROM parts WHERE key = ?', number * MAX_PARTS + part)
+      else sql.run('INSERT OR REPLACE INTO parts (key, text) VALUES (?, ?)', number * MAX_PARTS + part, text)
+    }
+  }
+}
