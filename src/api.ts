@@ -4,6 +4,7 @@ import { backupRoutes } from './backup/routes.ts'
 import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
+import { problemRoutes } from './problems/routes.ts'
 import { resultRoutes } from './results/routes.ts'
 import { requireToken } from './server/access.ts'
 import { Admission } from './server/admission.ts'
@@ -28,6 +29,7 @@ export interface Api {
 const GUARDED_ROUTES: readonly Routes<App>[] = [
   callRoutes,
   statisticsRoutes,
+  problemRoutes,
   streamRoutes,
   resultRoutes,
   quarantineRoutes,
@@ -56,7 +58,7 @@ export async function buildApi(app: App): Promise<Api> {
     others.guard(guarded)
     for (const routes of GUARDED_ROUTES) await guarded.register(routes, app)
   })
-  await server.register(healthRoutes, { database: app.database, isDraining: () => isDraining })
+  await server.register(healthRoutes, { storeProbe: app.storeProbe, isDraining: () => isDraining })
   await server.register(pageRoutes)
 
   return {

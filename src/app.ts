@@ -22,6 +22,8 @@ import { migrations } from './migrations/migrations.ts'
 import { Migrator } from './migrations/migrator.ts'
 import { Notifier } from './notifications/notifier.ts'
 import { PlatformClient } from './platform/client.ts'
+import { Problems } from './problems/problems.ts'
+import { StoreProbe } from './problems/store-probe.ts'
 import { Forwarder } from './results/forwarder.ts'
 import { Intake } from './results/intake.ts'
 import { Results } from './results/results.ts'
@@ -56,6 +58,8 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
   const database = new Database(store)
   const worker = new Worker(database, log)
   const poster = new Poster()
+  const problems = new Problems(database)
+  const storeProbe = new StoreProbe(database, problems)
   const calls: Calls = new Calls(database, {
     reactions: [(...change) => notifier?.react(...change), (...change) => runner?.react(...change)],
     observers,
@@ -70,7 +74,7 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
   const keepHeaders = headerFilter([...credentials.WEBHOOK_SECRET, ...credentials.API_TOKEN], signatureHeaders)
   const quarantine = new Quarantine(database, keepHeaders, settings.QUARANTINE_MAX_BYTES)
   const recorder = new Recorder(database, calls, deadlines)
-  const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine)
+  const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine, problems)
   const replay = new Replay(database, calls, receiver, recorder, quarantine)
 
   const feed = new Feed(database, (error) => worker.report(error))
@@ -90,6 +94,7 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
       url: settings.NOTIFY_URL,
       types: settings.NOTIFY_ON,
       log,
+      problems,
       count: (outcome) => metrics.countNotification(outcome),
     })
   const runner: ToolRunner | undefined =
@@ -116,6 +121,8 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
         everyMs: SECOND,
         pass: () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - settings.RETENTION),
       },
+      { everyMs: 2 * SECOND, pass: () => problems.save() },
+      { everyMs: 60 * SECOND, pass: () => problems.removeExpired() },
       { everyMs: 30 * SECOND, pass: () => refreshNamedTools(database, calls) },
     ],
   }
@@ -127,6 +134,8 @@ export function buildApp({ settings, credentials, log, store, metrics, observers
     log,
     metrics,
     database,
+    problems,
+    storeProbe,
     worker,
     poster,
     calls,

@@ -12,6 +12,7 @@ export {
   ToolCallCompletedEvent,
   ToolCallStartedEvent,
 } from './platform/schemas.ts'
+export { Problem, ProblemReport } from './problems/schemas.ts'
 export { ResultReport, ResultsAnswer } from './results/schemas.ts'
 export { ErrorAnswer } from './server/responses.ts'
 export { QuarantinedDelivery, QuarantinePage, ReplayReport } from './webhooks/quarantine/schemas.ts'

@@ -5,6 +5,7 @@ import { JOB } from './jobs/job.ts'
 import { IMPORT } from './migrations/journal/import.ts'
 import { PROGRESS } from './migrations/progress.ts'
 import { HOLD } from './notifications/notifier.ts'
+import { LEDGER } from './problems/problems.ts'
 import type { Kind } from './store/kind.ts'
 import { KEPT_DUPLICATE } from './webhooks/quarantine/kept-duplicates.ts'
 import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/quarantine.ts'
@@ -18,6 +19,7 @@ export const KINDS: readonly Kind<unknown>[] = [
   QUARANTINE_SIZE,
   KEPT_DUPLICATE,
   HOLD,
+  LEDGER,
   PROGRESS,
   IMPORT,
   UNFINISHED_RESTORE,

@@ -41,13 +41,13 @@ async function listen({ server }: Api, { HOST: host, PORT: port }: Settings): Pr
   return `http://${host.includes(':') ? `[${host}]` : host}:${(server.server.address() as AddressInfo).port}`
 }
 
-async function stop({ feed, worker, poster, database }: App, api: Api): Promise<void> {
+async function stop({ feed, worker, poster, problems, database }: App, api: Api): Promise<void> {
   const closing = api.server.close()
   await Promise.all([feed.close(), worker.stop()])
   await api.settled(REQUEST_PATIENCE_MS)
   await worker.leases.drain()
   api.server.server.closeAllConnections()
-  await Promise.all([closing, poster.close()])
+  await Promise.all([closing, poster.close(), problems.save().catch((error: unknown) => worker.report(error))])
   await database.store.close()
 }
 

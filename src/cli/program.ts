@@ -72,6 +72,10 @@ clientCommand(program, 'send', 'sign and post a sample call, or files')
   .addOption(headerOption)
   .action(async (files, options) => (await import('./send.ts')).send(files, options))
 
+clientCommand(program, 'status', 'show health, problems and counts; exit 1 on a problem').action(async (options) =>
+  (await import('./status.ts')).status(options),
+)
+
 const calls = program
   .command('calls')
   .description('list calls, or show one')

@@ -10,6 +10,7 @@ import { type Call, deadlineOf, sizeOf, statusOf } from '../lifecycle/call.ts'
 import { isStillTrue } from '../lifecycle/changes.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
+import type { Problems } from '../problems/problems.ts'
 import type { Database } from '../store/database.ts'
 import { globalId, idBeside, idOf } from '../store/ids.ts'
 import { jsonKind } from '../store/kind.ts'
@@ -27,6 +28,7 @@ export interface NotifierOptions {
   readonly url: URL
   readonly types: readonly ChangeType[]
   readonly log: Logger
+  readonly problems: Problems
   readonly count: (outcome: NotificationOutcome) => void
 }
 
@@ -109,6 +111,11 @@ export class Notifier implements Queue {
       timeoutMs: TIMEOUT_MS,
       maxAnswerBytes: 4096,
     })
+    if (answer.status === undefined || !isSuccess(answer.status))
+      this.#options.problems.note(
+        'notifications_failing',
+        `${describeOutcome('NOTIFY_URL', answer)}. Check NOTIFY_URL.`,
+      )
     if (answer.status !== undefined && !isTransient(answer.status))
       return this.#end(job, isSuccess(answer.status) ? 'sent' : 'refused', answer.status)
 

@@ -1,5 +1,4 @@
 import { Type } from '@sinclair/typebox'
-import type { Database } from '../store/database.ts'
 import { ApiError } from '../support/errors.ts'
 import { errors } from './responses.ts'
 import type { Routes } from './route-schema.ts'
@@ -14,21 +13,17 @@ const readySchema = routeSchema({
   response: { 200: Fine, ...errors('store_unavailable', 'shutting_down') },
 })
 
-export const healthRoutes: Routes<{ database: Database; isDraining: () => boolean }> = async (
-  server,
-  { database, isDraining },
-) => {
-  // Anyone may ask, so callers share a probe instead of each making a write.
-  let probe: Promise<void> | undefined
+interface Parts {
+  readonly storeProbe: { check(): Promise<void> }
+  readonly isDraining: () => boolean
+}
 
+export const healthRoutes: Routes<Parts> = async (server, { storeProbe, isDraining }) => {
   server.get('/healthz', { schema: liveSchema }, async () => ({ status: 'ok' as const }))
 
   server.get('/readyz', { schema: readySchema }, async () => {
     if (isDraining()) throw new ApiError('shutting_down', 'this replica is shutting down')
-    probe ??= database.probe().finally(() => {
-      probe = undefined
-    })
-    await probe
+    await storeProbe.check()
     return { status: 'ok' as const }
   })
 }

@@ -1,17 +1,19 @@
 import { Gauge, Registry } from '@prometheus-io/client'
 import { readTotals } from '../calls/statistics/read.ts'
 import { OPEN_STATUSES } from '../lifecycle/vocabulary.ts'
+import type { StoreProbe } from '../problems/store-probe.ts'
 import type { Database } from '../store/database.ts'
 import { ApiError } from '../support/errors.ts'
 
 export interface Measured {
   readonly database: Database
+  readonly storeProbe: StoreProbe
   readonly quarantine: { readonly maxBytes: number; count(): Promise<number>; bytes(): Promise<number> }
   readonly streams: { readonly count: number }
 }
 
 /** How things stand at a scrape. While the store is down its figures are left out, as zeros would be false. */
-export async function readGauges({ database, quarantine, streams }: Measured): Promise<Registry> {
+export async function readGauges({ database, storeProbe, quarantine, streams }: Measured): Promise<Registry> {
   const registry = new Registry()
   const gauge = (name: string, help: string, ...labelNames: string[]): Gauge<string> =>
     new Gauge({ name: `toolhook_${name}`, help, labelNames, registers: [registry] })
@@ -23,6 +25,7 @@ export async function readGauges({ database, quarantine, streams }: Measured): P
   )
   gauge('open_streams', 'Readers of /v1/stream on this replica').set(streams.count)
 
+  const outage = storeProbe.outage()
   const up = gauge('store_up', 'Whether the store answered this scrape')
   try {
     const [totals, count, bytes] = await Promise.all([readTotals(database), quarantine.count(), quarantine.bytes()])
@@ -38,6 +41,8 @@ export async function readGauges({ database, quarantine, streams }: Measured): P
     up.set(1)
   } catch (error) {
     if (!(error instanceof ApiError)) throw error
+  } finally {
+    gauge('store_writable', 'Whether this replica could store an event now').set((await outage) ? 0 : 1)
   }
   return registry
 }

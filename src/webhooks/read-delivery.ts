@@ -54,12 +54,16 @@ function readExecutionTime(sent: string | number | undefined, written: () => str
 }
 
 /** Gives nothing for another kind of event, and throws `Unreadable` for an invalid one. */
-export function readDelivery(envelope: Envelope, { bytes, headers, receivedAt }: Delivery): Reading | undefined {
+export function readDelivery(
+  envelope: Envelope,
+  { bytes, headers, receivedAt }: Delivery,
+  onIgnored?: (name: string) => void,
+): Reading | undefined {
   const body = parseJson(decodeBody(bytes))
   const opened = new OpenEnvelope(envelope, body, headers)
   const name = opened.text('ENVELOPE_EVENT_NAME')
   const plainName = name?.trim().toLowerCase()
-  if (isAnotherKind(plainName, body.text)) return undefined
+  if (isAnotherKind(plainName, body.text)) return void onIgnored?.(name as string)
   const { eventName, status, toolCall, executionTimeMs } = readPayload(opened.payload, plainName)
 
   const payload = opened.payload as JsonRecord

@@ -1,3 +1,4 @@
+import type { Problems } from '../problems/problems.ts'
 import { ApiError } from '../support/errors.ts'
 import { attempt, Unreadable } from '../support/json/parse.ts'
 import type { Envelope } from './envelope.ts'
@@ -13,22 +14,30 @@ export class Receiver {
   readonly #keepHeaders: HeaderFilter
   readonly #recorder: Recorder
   readonly #quarantine: Quarantine
+  readonly #problems: Problems
 
-  constructor(envelope: Envelope, keepHeaders: HeaderFilter, recorder: Recorder, quarantine: Quarantine) {
+  constructor(
+    envelope: Envelope,
+    keepHeaders: HeaderFilter,
+    recorder: Recorder,
+    quarantine: Quarantine,
+    problems: Problems,
+  ) {
     this.#envelope = envelope
     this.#keepHeaders = keepHeaders
     this.#recorder = recorder
     this.#quarantine = quarantine
+    this.#problems = problems
   }
 
-  read(delivery: Delivery): Reading | Unreadable | undefined {
-    const reading = attempt(() => readDelivery(this.#envelope, delivery))
+  read(delivery: Delivery, onIgnored?: (name: string) => void): Reading | Unreadable | undefined {
+    const reading = attempt(() => readDelivery(this.#envelope, delivery, onIgnored))
     if (!reading || reading instanceof Unreadable || reading.subject.conversationKey !== null) return reading
     return { subject: reading.subject, event: { ...reading.event, headers: this.#keepHeaders(delivery.headers) } }
   }
 
   async receive(delivery: Delivery): Promise<DeliveryAnswer> {
-    const reading = this.read(delivery)
+    const reading = this.read(delivery, (name) => this.#problems.noteIgnored(name))
     if (!reading) return { outcome: 'ignored' }
     if (reading instanceof Unreadable) {
       await this.#quarantine.keep(delivery, reading.message)

@@ -1,6 +1,8 @@
 import { Type } from '@sinclair/typebox'
 import type { Logger } from 'pino'
 import { ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.ts'
+import type { Problems } from '../problems/problems.ts'
+import type { StoreProbe } from '../problems/store-probe.ts'
 import { errors } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { Bytes, routeSchema } from '../server/route-schema.ts'
@@ -16,6 +18,8 @@ interface Parts {
   readonly verify: Verifier
   readonly receiver: Receiver
   readonly metrics: Metrics
+  readonly problems: Problems
+  readonly storeProbe: StoreProbe
   readonly log: Logger
 }
 
@@ -50,7 +54,21 @@ const schema = routeSchema({
   },
 })
 
-export const webhookRoutes: Routes<Parts> = async (server, { verify, receiver, metrics, log }) => {
+/** Anyone can send these names, so only so much of them is shown. */
+const MAX_HEADER_NAMES_LENGTH = 300
+
+function refusalAdvice(fault: string, signatureHeaders: readonly string[]): string {
+  const names = signatureHeaders.join(', ').slice(0, MAX_HEADER_NAMES_LENGTH) || 'none'
+  return (
+    `A delivery got 401: ${fault}. Its signature-like headers: ${names}. ` +
+    "Check WEBHOOK_SECRET, WEBHOOK_SCHEME and WEBHOOK_SIGNATURE_HEADER against the subscription's."
+  )
+}
+
+export const webhookRoutes: Routes<Parts> = async (
+  server,
+  { verify, receiver, metrics, problems, storeProbe, log },
+) => {
   const complaints = new ThrottledLog(log, 'warn')
 
   server.addHook('onError', (_request, _reply, error, done) => {
@@ -60,6 +78,7 @@ export const webhookRoutes: Routes<Parts> = async (server, { verify, receiver, m
     if (code === 'invalid_event') complaints.write('quarantined a delivery; GET /v1/quarantine has the reason')
     if (code === 'store_unavailable' || code === 'overloaded')
       complaints.write('answered deliveries with 503', { code })
+    if (error instanceof ApiError && code === 'store_unavailable') storeProbe.noteRefusal(error)
     done()
   })
 
@@ -70,6 +89,7 @@ export const webhookRoutes: Routes<Parts> = async (server, { verify, receiver, m
     if (fault) {
       const signatureHeaders = Object.keys(headers).filter(isSignatureHeader)
       complaints.write('refused a delivery', { reason: fault, signatureHeaders })
+      problems.note('deliveries_refused', refusalAdvice(fault, signatureHeaders))
       throw new ApiError('invalid_signature', fault)
     }
     const answer = await receiver.receive(delivery)
