@@ -9,6 +9,7 @@ import type { Database } from '../store/database.ts'
 import { writeBackup } from './file.ts'
 
 const schema = routeSchema({
+  operationId: 'downloadBackup',
   tags: ['Operations'],
   summary: 'Download all that the store holds',
   description: '`toolhook backup` calls it and checks the file. A backup that cannot finish breaks the connection.',

@@ -35,18 +35,21 @@ const CallQuery = Type.Object(
 const pageResponse = { 200: CallPage, ...errors(...READ_ERRORS) }
 
 const listSchema = routeSchema({
+  operationId: 'listCalls',
   tags,
   summary: 'List calls, newest first',
   querystring: CallsQuery,
   response: pageResponse,
 })
 const approvalsSchema = routeSchema({
+  operationId: 'listApprovals',
   tags,
   summary: 'List calls that await approval, soonest deadline first',
   querystring: PageQuery,
   response: pageResponse,
 })
 const showSchema = routeSchema({
+  operationId: 'getCall',
   tags,
   summary: 'Get a call, with its deliveries',
   params: CallParams,

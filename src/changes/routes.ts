@@ -6,6 +6,7 @@ import { StreamedChange, StreamQuery } from './schemas.ts'
 import type { Streams } from './streams.ts'
 
 const schema = routeSchema({
+  operationId: 'streamChanges',
   tags: ['Calls'],
   summary: 'Follow changes, as server-sent events',
   description: 'Resumes from Last-Event-ID without a gap, and sends `event: reset` where it cannot.',

@@ -27,18 +27,21 @@ const refusals = errors(
 )
 
 const plainSchema = routeSchema({
+  operationId: 'submitResults',
   ...common,
   summary: 'Forward client-tool results to the platform',
   description: 'With 200 the platform has them. With 202 they are stored, and go on in the background.',
   response: { 200: ResultsAnswer, 202: ResultsAnswer, ...refusals },
 })
 const syncSchema = routeSchema({
+  operationId: 'submitResultsSync',
   ...common,
   summary: "Forward results, and wait for the platform's next segment",
   description: 'When the results stay queued it answers 502 or 504, and they go on in the background.',
   response: { 200: Type.Unknown({ description: "The platform's own answer, untouched" }), ...refusals },
 })
 const retrySchema = routeSchema({
+  operationId: 'retryResult',
   tags: ['Results'],
   summary: 'Queue a failed or rejected result again',
   params: CallParams,

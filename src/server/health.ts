@@ -6,8 +6,14 @@ import { routeSchema } from './route-schema.ts'
 
 const Fine = Type.Object({ status: Type.Literal('ok') })
 const common = { tags: ['Operations'], security: [] }
-const liveSchema = routeSchema({ ...common, summary: 'Check that the process works', response: { 200: Fine } })
+const liveSchema = routeSchema({
+  operationId: 'checkLiveness',
+  ...common,
+  summary: 'Check that the process works',
+  response: { 200: Fine },
+})
 const readySchema = routeSchema({
+  operationId: 'checkReadiness',
   ...common,
   summary: 'Check that an event can be stored now',
   response: { 200: Fine, ...errors('store_unavailable', 'shutting_down') },

@@ -21,8 +21,11 @@ type Agreed<Schemas> = {
       : Schemas[Part]
 }
 
+/** A generated client names its method after `operationId`, so that is part of the API. */
+type Described = FastifySchema & Required<Pick<FastifySchema, 'operationId' | 'summary'>>
+
 /** Compiles only if the route's handler will get the very types that the schema describes. */
-export function routeSchema<Schema extends FastifySchema>(schema: Schema & Agreed<Schema>): Schema {
+export function routeSchema<Schema extends Described>(schema: Schema & Agreed<Schema>): Schema {
   return schema
 }
 

@@ -7,6 +7,7 @@ import { readGauges } from './gauges.ts'
 import type { Metrics } from './metrics.ts'
 
 const schema = routeSchema({
+  operationId: 'getMetrics',
   tags: ['Operations'],
   summary: 'Get metrics for Prometheus',
   response: {

@@ -24,6 +24,7 @@ interface Parts {
 }
 
 const schema = routeSchema({
+  operationId: 'receiveDelivery',
   tags: ['Receiving'],
   summary: 'Receive an event',
   description:

@@ -11,6 +11,7 @@ interface Parts {
 }
 
 const schema = routeSchema({
+  operationId: 'getStats',
   tags: ['Operations'],
   summary: 'Get totals over the retained calls of the whole deployment',
   response: { 200: Stats, ...errors(...READ_ERRORS) },

@@ -16,18 +16,21 @@ interface Parts {
 
 const tags = ['Quarantine']
 const listSchema = routeSchema({
+  operationId: 'listQuarantine',
   tags,
   summary: 'List deliveries that could not be read, newest first',
   querystring: PageQuery,
   response: { 200: QuarantinePage, ...errors(...READ_ERRORS) },
 })
 const replaySchema = routeSchema({
+  operationId: 'replayQuarantine',
   tags,
   summary: "Read them all again under today's settings",
   description: 'It also moves each call whose deliveries now show a conversation. It causes no reactions.',
   response: { 200: ReplayReport, ...errors(...WRITE_ERRORS) },
 })
 const discardSchema = routeSchema({
+  operationId: 'discardDelivery',
   tags,
   summary: 'Discard a delivery',
   params: Type.Object({ id: Type.String() }),
