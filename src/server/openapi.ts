@@ -13,8 +13,6 @@ export async function describeApi(server: Server): Promise<void> {
         description: "Receives an agent platform's tool-call events, tracks each call, and forwards its result.",
         license: { name: 'MIT', identifier: 'MIT' },
       },
-      // Relative to the document, so that it holds behind a path prefix too.
-      servers: [{ url: '.' }],
       components: {
         securitySchemes: {
           bearer: { type: 'http', scheme: 'bearer' },

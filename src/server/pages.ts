@@ -26,5 +26,8 @@ export const pageRoutes: Routes<object> = async (server) => {
     theme: { title: 'API reference · toolhook' },
     uiConfig: { layout: 'BaseLayout' },
   })
-  server.get('/openapi.json', { schema: { hide: true } }, async () => server.swagger())
+  server.get('/openapi.json', { schema: { hide: true } }, async () => ({
+    ...server.swagger(),
+    servers: [{ url: '.' }],
+  }))
 }
