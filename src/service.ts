@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { pino } from 'pino'
+import { type Logger, pino } from 'pino'
 import { type Api, buildApi } from './api.ts'
 import { type App, buildApp } from './app.ts'
 import { refuseUnfinishedRestore } from './backup/restore.ts'
@@ -28,6 +28,14 @@ export interface Service {
   close(): Promise<void>
 }
 
+/** The whole service, on no port. */
+export interface BuiltService extends Pick<Service, 'close'> {
+  readonly app: App
+  readonly api: Api
+  /** Opens the store, and starts the background work. */
+  open(): Promise<void>
+}
+
 /** Requests that forward results or run tools are awaited in full. This is for the rest, such as a slow sender. */
 const REQUEST_PATIENCE_MS = 10_000
 
@@ -51,9 +59,8 @@ async function stop({ feed, worker, poster, problems, database }: App, api: Api)
   await database.store.close()
 }
 
-export async function startService(settings: Settings, tracing?: TraceSettings): Promise<Service> {
+export async function buildService(settings: Settings, log: Logger, tracing?: TraceSettings): Promise<BuiltService> {
   requireCredentialsWhereShared(settings)
-  const log = pino({ level: settings.LOG_LEVEL })
   const metrics = new Metrics()
   const traces = tracing && new (await import('./telemetry/traces.ts')).Traces(tracing, log)
   const observers = [metrics, traces ?? []].flat().map(
@@ -67,16 +74,6 @@ export async function startService(settings: Settings, tracing?: TraceSettings):
   })
   const app = buildApp({ settings, credentials: ensureCredentials(settings), log, store, metrics, observers })
   const api = await buildApi(app)
-  const url = await listen(api, settings).catch(async (error: unknown) => {
-    await store.close()
-    throw error
-  })
-  const generated = unsetCredentials(settings)
-  if (generated.length > 0)
-    log.info({ file: credentialsFile(settings) }, `using a generated ${generated.join(' and ')}`)
-  if (!settings.REDIS_URL && settings.DATA_DIR === IN_MEMORY)
-    log.warn('DATA_DIR is :memory:, so nothing is kept past this process')
-  log.info({ url, store: settings.REDIS_URL ? 'redis' : 'embedded' }, 'listening')
 
   let closing: Promise<void> | undefined
   let hasBeenReady = false
@@ -105,5 +102,21 @@ export async function startService(settings: Settings, tracing?: TraceSettings):
     await traces?.close()
     log.info('stopped')
   }
-  return { url, ready: open(), close: () => (closing ??= close()) }
+  return { app, api, open, close: () => (closing ??= close()) }
+}
+
+export async function startService(settings: Settings, tracing?: TraceSettings): Promise<Service> {
+  const log = pino({ level: settings.LOG_LEVEL })
+  const { app, api, open, close } = await buildService(settings, log, tracing)
+  const url = await listen(api, settings).catch(async (error: unknown) => {
+    await app.database.store.close()
+    throw error
+  })
+  const generated = unsetCredentials(settings)
+  if (generated.length > 0)
+    log.info({ file: credentialsFile(settings) }, `using a generated ${generated.join(' and ')}`)
+  if (!settings.REDIS_URL && settings.DATA_DIR === IN_MEMORY)
+    log.warn('DATA_DIR is :memory:, so nothing is kept past this process')
+  log.info({ url, store: settings.REDIS_URL ? 'redis' : 'embedded' }, 'listening')
+  return { url, ready: open(), close }
 }

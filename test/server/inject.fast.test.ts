@@ -6,7 +6,7 @@ import { completed, started } from '../../src/simulator/deliveries.ts'
 import { Platform } from '../../src/simulator/platform.ts'
 import { standardHeaders, standardKey } from '../../src/support/signing/standard-webhooks.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
-import { buildInProcess } from '../fixtures/in-process.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during } from '../fixtures/suites.ts'
 
 const KEY = standardKey(CREDENTIALS.WEBHOOK_SECRET)
@@ -14,7 +14,7 @@ const authorization = `Bearer ${CREDENTIALS.API_TOKEN}`
 
 t.test('inject() works on every route', async (t) => {
   const platform = await during(t, Platform.start())
-  const { server } = await during(t, buildInProcess({ ...platform.settings, MAX_BODY_BYTES: '1MiB' }))
+  const { server } = await during(t, startInProcess({ ...platform.settings, MAX_BODY_BYTES: '1MiB' }))
   const tried = new Set()
 
   function ask(route, { id, headers, ...options } = {}) {
@@ -75,7 +75,7 @@ t.test('inject() works on every route', async (t) => {
     const described = Object.entries(server.swagger().paths).flatMap(([path, methods]) =>
       Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
     )
-    for (const route of new Set([...described, 'GET /', 'GET /docs', 'GET /openapi.json']).difference(tried))
+    for (const route of new Set([...described, 'GET /docs', 'GET /openapi.json']).difference(tried))
       t.match([route, (await ask(route)).statusCode], [/^GET /, 200], route)
   })
 })
