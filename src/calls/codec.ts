@@ -1,7 +1,7 @@
 // A call as a record. The head is a list, with times as offsets from the key's, because there are millions of them.
 
 import type { Call } from '../lifecycle/call.ts'
-import type { CallEvent, Digests, Headers } from '../lifecycle/event.ts'
+import type { Arrival, CallEvent, Digests, Headers } from '../lifecycle/event.ts'
 import type { Submission } from '../lifecycle/submission.ts'
 import type { EventStatus } from '../platform/wire.ts'
 import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
@@ -21,6 +21,9 @@ const FORMAT_2 = 8
 /** Null takes four characters, and 0 one. */
 type Or0<Value> = Value | 0
 
+/** Format 1 has the headers alone. */
+type PackedArrival = Headers | [headers: Headers, batch: Arrival['batch'], replayedAs: Arrival['replayedAs']]
+
 type PackedEvent = [
   name: number | string,
   id: Or0<string>,
@@ -35,7 +38,7 @@ type PackedEvent = [
   argumentsSpan: Or0<Span>,
   resultSpan: Or0<Span>,
   endReasonSpan: Or0<Span>,
-  headers: Or0<Headers>,
+  arrival: Or0<PackedArrival>,
   digests: Or0<Digests>,
 ]
 
@@ -69,6 +72,11 @@ const LISTED_ARGUMENTS_PART = 0
 const RESULT_PART = 1
 const FIRST_EVENT_PART = 2
 
+function unpackArrival(packed: PackedArrival): Arrival {
+  const [headers, batch = null, replayedAs = null] = Array.isArray(packed) ? packed : [packed]
+  return { headers, batch, replayedAs }
+}
+
 function packEvent(event: CallEvent, origin: number): PackedEvent {
   const knownName = NAMES.indexOf(event.name)
   return [
@@ -85,7 +93,7 @@ function packEvent(event: CallEvent, origin: number): PackedEvent {
     event.argumentsSpan ?? 0,
     event.resultSpan ?? 0,
     event.endReasonSpan ?? 0,
-    event.headers ?? 0,
+    event.arrival ? [event.arrival.headers, event.arrival.batch, event.arrival.replayedAs] : 0,
     event.digests ?? 0,
   ]
 }
@@ -105,7 +113,7 @@ function unpackEvent(packed: PackedEvent, body: string, origin: number): CallEve
     argumentsSpan,
     resultSpan,
     endReasonSpan,
-    headers,
+    arrival,
     digests,
   ] = packed
   return {
@@ -123,7 +131,7 @@ function unpackEvent(packed: PackedEvent, body: string, origin: number): CallEve
     argumentsSpan: argumentsSpan || null,
     resultSpan: resultSpan || null,
     endReasonSpan: endReasonSpan || null,
-    headers: headers || null,
+    arrival: arrival ? unpackArrival(arrival) : null,
     digests: digests || null,
   }
 }

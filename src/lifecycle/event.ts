@@ -7,6 +7,20 @@ import { EMPTY_OBJECT, objectText } from '../support/json/values.ts'
 
 export type Headers = Readonly<Record<string, string>>
 
+export interface PlaceInBatch {
+  readonly index: number
+  /** The JSON around the batch's events, without them. */
+  readonly wrapper: string
+}
+
+/** What came with an event's body, in which a later setting may find a value. */
+export interface Arrival {
+  readonly headers: Headers
+  readonly batch: PlaceInBatch | null
+  /** If a replay recorded the event, a digest of what the settings of that time found in it. */
+  readonly replayedAs: string | null
+}
+
 /** One delivery, as read. Its large values stay in `body`, exactly as they were sent. */
 export interface CallEvent {
   readonly name: string
@@ -24,8 +38,8 @@ export interface CallEvent {
   readonly argumentsSpan: Span | null
   readonly resultSpan: Span | null
   readonly endReasonSpan: Span | null
-  /** Kept only while the conversation is unknown, as a later setting may find it in one of them. */
-  readonly headers: Headers | null
+  /** Kept only where a replay may move the event: it has no conversation, or a replay recorded it. */
+  readonly arrival: Arrival | null
   /** Worked out on first need, which for most events never comes. */
   digests: Digests | null
 }

@@ -99,7 +99,7 @@ export function readDelivery(
       argumentsSpan: argumentsSpan && !isEmptyObject(textOf(body.text, argumentsSpan)) ? argumentsSpan : null,
       resultSpan: spanOf(RESULT),
       endReasonSpan: spanOf(END_REASON),
-      headers: null,
+      arrival: null,
       digests: null,
     },
   }

@@ -33,7 +33,8 @@ export class Receiver {
   read(delivery: Delivery, onIgnored?: (name: string) => void): Reading | Unreadable | undefined {
     const reading = attempt(() => readDelivery(this.#envelope, delivery, onIgnored))
     if (!reading || reading instanceof Unreadable || reading.subject.conversationKey !== null) return reading
-    return { subject: reading.subject, event: { ...reading.event, headers: this.#keepHeaders(delivery.headers) } }
+    const arrival = { headers: this.#keepHeaders(delivery.headers), batch: null, replayedAs: null }
+    return { subject: reading.subject, event: { ...reading.event, arrival } }
   }
 
   async receive(delivery: Delivery): Promise<DeliveryAnswer> {

@@ -13,7 +13,7 @@ export const KEPT_DUPLICATES: Index = { name: 'deliveries', value: 'lookalikes' 
 export const KEPT_DUPLICATE = keptDeliveryKind('l', 'kept_deliveries', KEPT_DUPLICATES)
 
 export function keepDuplicate(transaction: Transaction, callId: string, event: CallEvent): void {
-  const headers = event.headers ?? {}
+  const headers = event.arrival?.headers ?? {}
   const id = idBeside(KEPT_DUPLICATE, callId, digest(JSON.stringify(headers) + event.body))
   if (transaction.guess(KEPT_DUPLICATE, id)) return
   const { receivedAt } = event

@@ -29,8 +29,8 @@ async function countWhere<Value>(
   return count
 }
 
-function deliveryOf({ body, headers, receivedAt }: CallEvent): Delivery {
-  return { bytes: Buffer.from(body), headers: headers ?? {}, receivedAt }
+function deliveryOf({ body, arrival, receivedAt }: CallEvent): Delivery {
+  return { bytes: Buffer.from(body), headers: arrival?.headers ?? {}, receivedAt }
 }
 
 /** Reads again, under today's settings, all that earlier settings may have misread. */
