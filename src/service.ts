@@ -74,6 +74,11 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
   })
   const app = buildApp({ settings, credentials: ensureCredentials(settings), log, store, metrics, observers })
   const api = await buildApi(app)
+  const generated = unsetCredentials(settings)
+  if (generated.length > 0)
+    log.info({ file: credentialsFile(settings) }, `using a generated ${generated.join(' and ')}`)
+  if (!settings.REDIS_URL && settings.DATA_DIR === IN_MEMORY)
+    log.warn('DATA_DIR is :memory:, so nothing is kept past this process')
 
   let closing: Promise<void> | undefined
   let hasBeenReady = false
@@ -112,11 +117,6 @@ export async function startService(settings: Settings, tracing?: TraceSettings):
     await app.database.store.close()
     throw error
   })
-  const generated = unsetCredentials(settings)
-  if (generated.length > 0)
-    log.info({ file: credentialsFile(settings) }, `using a generated ${generated.join(' and ')}`)
-  if (!settings.REDIS_URL && settings.DATA_DIR === IN_MEMORY)
-    log.warn('DATA_DIR is :memory:, so nothing is kept past this process')
   log.info({ url, store: settings.REDIS_URL ? 'redis' : 'embedded' }, 'listening')
   return { url, ready: open(), close }
 }

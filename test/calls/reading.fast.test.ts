@@ -1,11 +1,10 @@
 import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { Platform } from '../../src/simulator/platform.ts'
 import { inSeconds } from '../fixtures/deployment.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
-import { until } from '../fixtures/until.ts'
-import { startForwarding } from '../results/forwarding.ts'
 import { refused } from '../server/refused.ts'
 
 const idsOf = (calls) => calls.map(({ toolCallId }) => toolCallId)
@@ -36,7 +35,8 @@ const FILTERS = {
 }
 
 testOnBothStores(t, 'filters and totals', async (t, store) => {
-  const { api, platform } = await startForwarding(t, store.fresh())
+  const platform = await during(t, Platform.start())
+  const { api, sweep } = await during(t, startInProcess({ ...store.fleeting(), ...platform.settings }))
   const [here, there] = [{ conversationKey: 'c1' }, { conversationKey: 'c 2/é' }]
   const answered = clientCall({ ...there, id: 'f' })
   for (const delivery of [
@@ -93,7 +93,8 @@ testOnBothStores(t, 'filters and totals', async (t, store) => {
   })
 
   t.test('stats', async (t) => {
-    const stats = await until('the overdue call counts', () => api.stats().then((stats) => stats.overdue && stats))
+    await sweep()
+    const stats = await api.stats()
     t.hasStrict(stats, {
       total: 7,
       byStatus: { PENDING: 1, EXECUTING: 2, REQUIRES_CONFIRMATION: 2, COMPLETED: 1, FAILED: 1, TIMED_OUT: 0 },
@@ -110,7 +111,10 @@ testOnBothStores(t, 'filters and totals', async (t, store) => {
 })
 
 testOnBothStores(t, 'pages', async (t, store) => {
-  const { api } = await during(t, launchService({ ...store.fresh(), APPROVAL_URL: 'https://app.example/{toolCallId}' }))
+  const { api } = await during(
+    t,
+    startInProcess({ ...store.fleeting(), APPROVAL_URL: 'https://app.example/{toolCallId}' }),
+  )
 
   async function idsAcrossPages(path, betweenPages = async () => {}) {
     const ids = []

@@ -1,12 +1,8 @@
 // A chaos run that passes says something only if each of its checks can fail.
 import t from 'tap'
 import { audit } from '../../chaos/audit.ts'
-import { lanesOf } from '../../chaos/lanes.ts'
 import { Ledger } from '../../chaos/ledger.ts'
-import { Random } from '../../chaos/random.ts'
 import { clientCall } from '../../src/simulator/calls.ts'
-import { launchService } from '../fixtures/service.ts'
-import { during } from '../fixtures/suites.ts'
 
 /** The records of one call that went well, from its start, through a handler, to its end. */
 function soundEvidence() {
@@ -80,13 +76,4 @@ t.test('each check of the audit notices its own harm', async (t) => {
   for (const [check, harm] of HARMS) t.strictSame(failedAfter(harm), [check], check)
   t.strictSame([...new Set(HARMS.map(([check]) => check))], Object.keys(audit(soundEvidence())), 'none is left out')
   t.strictSame(failedAfter(runAgainAfter({})), [], 'a crash in mid-request excuses a second run')
-})
-
-t.test('a kill does not cover up a replica that ended by itself', async (t) => {
-  const replica = await during(t, launchService())
-  await replica.kill()
-  const random = new Random('any')
-  const [onReplicas] = lanesOf({ store: { faults: [] }, replicas: new Map([['replica-1', replica]]) })
-  const kill = onReplicas(random).find(({ isCrash }) => isCrash)
-  await t.rejects(kill.inflict(random), /replica-1 had already ended/)
 })

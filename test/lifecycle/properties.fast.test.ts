@@ -2,10 +2,9 @@ import { deepStrictEqual, equal, ok } from 'node:assert/strict'
 import { randomUUID } from 'node:crypto'
 import * as fc from 'fast-check'
 import t from 'tap'
-import { deploy } from '../fixtures/deployment.ts'
+import { deployInProcess, startInProcess } from '../fixtures/in-process.ts'
 import { holds } from '../fixtures/property.ts'
 import { startRedis } from '../fixtures/redis.ts'
-import { launchService } from '../fixtures/service.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { deliveryOf, ENDED_AT, orderlyHistory, STARTED_AT, wildHistory } from './histories.ts'
 
@@ -39,7 +38,7 @@ async function assertOutcome(api, conversationKey, calls, outcomes) {
 }
 
 testOnBothStores(t, 'whatever arrives', async (t, store) => {
-  const { here, there } = await deploy(t, store.fresh())
+  const { here, there } = await deployInProcess(t, store.fleeting())
   const send = async (event, conversationKey, n = 0) =>
     (await (n % 2 ? there : here).deliver(deliveryOf(event, conversationKey))).body
 
@@ -77,7 +76,7 @@ testOnBothStores(t, 'whatever arrives', async (t, store) => {
 
 testWithRedis(t, 'both stores agree, even where order decides', async (t) => {
   const redis = await during(t, startRedis())
-  const services = await Promise.all([during(t, launchService()), during(t, launchService(redis.settings))])
+  const services = await Promise.all([during(t, startInProcess()), during(t, startInProcess(redis.settings))])
 
   async function play({ api }, events, conversationKey) {
     const answers = []

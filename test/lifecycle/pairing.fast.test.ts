@@ -1,7 +1,7 @@
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
 
 const DEADLINE = new Date('2099-01-01T00:00:00Z')
@@ -71,7 +71,7 @@ const SEQUENCES = [
 ] as const
 
 testOnBothStores(t, 'pairing', async (t, store) => {
-  const { api } = await during(t, launchService(store.fresh()))
+  const { api } = await during(t, startInProcess(store.fleeting()))
 
   async function play(events, call = serverCall()) {
     const keys = []
