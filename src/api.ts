@@ -13,7 +13,6 @@ import { healthRoutes } from './server/health.ts'
 import { describeApi } from './server/openapi.ts'
 import { pageRoutes } from './server/pages.ts'
 import type { Routes } from './server/route-schema.ts'
-import { ThrottledLog } from './support/throttled-log.ts'
 import { metricsRoutes } from './telemetry/routes.ts'
 import { quarantineRoutes } from './webhooks/quarantine/routes.ts'
 import { webhookRoutes } from './webhooks/routes.ts'
@@ -40,7 +39,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
 /** Every route, in three groups: signed deliveries, those behind a token, and open ones. */
 export async function buildApi(app: App): Promise<Api> {
   const { settings, credentials } = app
-  const server = createServer(settings, new ThrottledLog(app.log, 'error'))
+  const server = createServer(settings, app.log)
   // Each group has its own room, so that readers cannot crowd out deliveries.
   const limits = { maxRequests: settings.MAX_IN_FLIGHT, maxBodyBytes: settings.MAX_BODY_BYTES }
   const deliveries = new Admission(limits)

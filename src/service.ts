@@ -17,6 +17,7 @@ import { KINDS } from './kinds.ts'
 import { prepareStore } from './migrations/prepare.ts'
 import { createStore } from './store/create-store.ts'
 import { messageOf, SetupError } from './support/errors.ts'
+import { ThrottledLog } from './support/throttled-log.ts'
 import { Metrics } from './telemetry/metrics.ts'
 import type { TraceSettings } from './telemetry/trace-settings.ts'
 
@@ -38,6 +39,7 @@ export interface BuiltService extends Pick<Service, 'close'> {
 
 /** Requests that forward results or run tools are awaited in full. This is for the rest, such as a slow sender. */
 const REQUEST_PATIENCE_MS = 10_000
+const RECHECK_STORE_MS = 500
 
 async function listen({ server }: Api, { HOST: host, PORT: port }: Settings): Promise<string> {
   await server.ready()
@@ -47,6 +49,16 @@ async function listen({ server }: Api, { HOST: host, PORT: port }: Settings): Pr
     throw new SetupError(`HOST and PORT cannot be used: ${messageOf(error)}`)
   }
   return `http://${host.includes(':') ? `[${host}]` : host}:${(server.server.address() as AddressInfo).port}`
+}
+
+/** A store that has opened may still take no event: it can be full, short of replicas, or set to evict. */
+async function announceReadiness({ storeProbe, log }: App, stopping: AbortSignal): Promise<void> {
+  const complaints = new ThrottledLog(log, 'warn')
+  for (let reason = await storeProbe.outage(); !stopping.aborted; reason = await storeProbe.outage()) {
+    if (!reason) return log.info('ready')
+    complaints.write('cannot store events yet', { reason })
+    await sleep(RECHECK_STORE_MS, undefined, { ref: false })
+  }
 }
 
 async function stop({ feed, worker, poster, problems, database }: App, api: Api): Promise<void> {
@@ -95,7 +107,7 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
     if (closing) return
     app.worker.start(app.duties)
     hasBeenReady = true
-    log.info('ready')
+    announceReadiness(app, stopping.signal).catch((error: unknown) => app.worker.report(error))
   }
   const close = async (): Promise<void> => {
     log.info('shutting down')

@@ -32,9 +32,9 @@ export class EventStream {
     this.heartbeat()
   }
 
-  /** It carries the place that the stream has reached, so that even a quiet one can resume. */
+  /** It carries the place that the stream has reached, so that even a quiet one can resume. Some clients keep an id only with data. */
   heartbeat(): void {
-    this.#write(`: alive\nid: ${formatCursor(this.#cursor)}\n\n`)
+    this.#write(`: alive\nevent: heartbeat\nid: ${formatCursor(this.#cursor)}\ndata: {"type":"heartbeat"}\n\n`)
   }
 
   reset(): void {

@@ -43,6 +43,7 @@ export async function tail(options: ClientOptions & StreamFilters): Promise<neve
     note(`Following ${client.address}`)
     for await (const { event, id, data } of framesOf(stream)) {
       if (id) headers['last-event-id'] = id
+      if (event === 'heartbeat') continue
       if (event === 'reset') note('Some changes are no longer kept, and were missed.')
       if (data && options.json) printJson(data)
       else if (data && event !== 'reset') printChange(data)

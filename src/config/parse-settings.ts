@@ -37,8 +37,10 @@ function* redisFaults({ REDIS_URL: url, ...settings }: Settings): Iterable<strin
   if (settings.REDIS_NODES && topology === 'single') yield 'REDIS_NODES needs REDIS_TOPOLOGY to be sentinel or cluster'
   if (url && !(topology === 'cluster' ? /^\/?0?$/ : /^\/?\d*$/).test(url.pathname))
     yield 'REDIS_URL may end only in the number of a database, which is 0 on a cluster'
-  if (url?.protocol === 'redis:' && (settings.REDIS_CA_FILE || settings.REDIS_CERT_FILE))
-    yield 'REDIS_URL must start with rediss://, as REDIS_CA_FILE or REDIS_CERT_FILE is set'
+  if (url?.protocol === 'rediss:') return
+  for (const name of ['REDIS_CA_FILE', 'REDIS_CERT_FILE', 'REDIS_TLS_SERVERNAME'] as const)
+    if (url && settings[name]) yield `REDIS_URL must start with rediss://, as ${name} is set`
+  if (url && !settings.REDIS_TLS_VERIFY) yield 'REDIS_URL must start with rediss://, as REDIS_TLS_VERIFY is set'
 }
 
 function* faultsBetween(settings: Settings): Iterable<string> {

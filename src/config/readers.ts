@@ -1,5 +1,6 @@
 // Each reader turns a setting's text into its value, or throws the rest of a sentence that starts with its name.
 // None quotes the text, which may be a secret.
+import { isIP } from 'node:net'
 import { SECRET_PREFIX } from '../support/signing/standard-webhooks.ts'
 import { parseDuration, parseSize } from '../support/units.ts'
 
@@ -42,6 +43,14 @@ export function oneOf<const Value extends string>(values: readonly Value[]): Rea
     must(value, `one of ${values.join(', ')}`)
     return value
   }
+}
+
+const TRUE = ['true', 'yes', 'on', '1']
+const FALSE = ['false', 'no', 'off', '0']
+
+export const flag: Reader<boolean> = (text) => {
+  must([...TRUE, ...FALSE].includes(text.toLowerCase()), 'true or false')
+  return TRUE.includes(text.toLowerCase())
 }
 
 export function integer(min: number, max: number): Reader<number> {
@@ -128,6 +137,23 @@ export function url(...schemes: string[]): Reader<URL> {
 }
 
 export const httpUrl = url('http', 'https')
+
+/** Other clients read `?ssl=true` and the like. To drop one in silence could send a password in the clear. */
+export const redisUrl: Reader<URL> = (text) => {
+  const parsed = url('redis', 'rediss')(text)
+  must(
+    /^(\?family=[046])?$/.test(parsed.search + parsed.hash),
+    'free of options other than ?family=0, 4 or 6. For TLS write rediss://, and see the other REDIS_ settings',
+  )
+  return parsed
+}
+
+/** An IPv6 address may have the brackets that it needs in a URL. */
+export const host: Reader<string> = (text) => {
+  const bare = text.replace(/^\[(.*)\]$/, '$1')
+  must(isIP(bare) || /^[\w.-]*[a-z][\w.-]*$/i.test(bare), "a host's name or address, with no scheme or port")
+  return bare
+}
 
 export const address: Reader<Address> = (text) => {
   const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(text) ?? []

@@ -89,13 +89,13 @@ export const SettingsSchema = Type.Object({
 
   ...topic('Redis', {
     REDIS_URL: optional(
-      read.url('redis', 'rediss'),
+      read.redisUrl,
       '`redis://user:password@host:port/db`, or `rediss://` for TLS. Unset, the store is the embedded one.',
     ),
     REDIS_PREFIX: setting(
       read.matching(/^[\w.:/@-]{1,100}$/, 'letters, digits and . _ - : / @'),
       'toolhook',
-      'Starts every key, so that deployments can share a Redis.',
+      'Starts every key. Deployments that share a Redis must each have their own.',
     ),
     REDIS_TOPOLOGY: setting(
       read.oneOf(['single', 'sentinel', 'cluster']),
@@ -113,6 +113,11 @@ export const SettingsSchema = Type.Object({
     REDIS_CA_FILE: optional(read.anyText, 'With `rediss://`, a PEM file of the authorities to trust.'),
     REDIS_CERT_FILE: optional(read.anyText, 'With `rediss://`, a client certificate in PEM.'),
     REDIS_KEY_FILE: optional(read.anyText, "The client certificate's key in PEM."),
+    REDIS_TLS_SERVERNAME: optional(
+      read.host,
+      "With `rediss://`, the name that every node's certificate must have. Unset, it is the URL's host.",
+    ),
+    REDIS_TLS_VERIFY: setting(read.flag, 'true', "`false` accepts any certificate from Redis, even an impostor's."),
   }),
 
   ...topic('The platform', {

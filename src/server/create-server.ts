@@ -1,10 +1,10 @@
 import type { IncomingMessage, Server as NodeServer, ServerResponse } from 'node:http'
 import type { TypeBoxTypeProvider } from '@fastify/type-provider-typebox'
 import { type FastifyBaseLogger, type FastifyInstance, fastify } from 'fastify'
+import type { Logger } from 'pino'
 import type { Settings } from '../config/settings.ts'
 import { ApiError } from '../support/errors.ts'
-import type { ThrottledLog } from '../support/throttled-log.ts'
-import { asApiError, refuseConnection, sendError } from './replies.ts'
+import { refuseConnection, sendError, sendFailure } from './replies.ts'
 import { compileValidator } from './validation.ts'
 
 export type Server = FastifyInstance<
@@ -18,7 +18,7 @@ export type Server = FastifyInstance<
 const HEADERS_TIMEOUT_MS = 10_000
 
 /** Fastify, with no route yet. Its own logger stays off: a child logger for each request costs more than a commit. */
-export function createServer(settings: Settings, faults: ThrottledLog): Server {
+export function createServer(settings: Settings, log: Logger): Server {
   const { REQUEST_TIMEOUT: requestTimeout } = settings
   const server = fastify({
     requestTimeout,
@@ -38,9 +38,9 @@ export function createServer(settings: Settings, faults: ThrottledLog): Server {
       },
     },
     clientErrorHandler: refuseConnection,
-    frameworkErrors: (error, _request, reply) => void sendError(reply, asApiError(error, faults)),
+    frameworkErrors: (error, _request, reply) => void sendFailure(reply, error, log),
   }).withTypeProvider<TypeBoxTypeProvider>()
-  server.setErrorHandler((error, _request, reply) => sendError(reply, asApiError(error, faults)))
+  server.setErrorHandler((error, _request, reply) => sendFailure(reply, error, log))
   // Only routes that guard their bodies read one.
   server.removeAllContentTypeParsers()
   server.setNotFoundHandler(({ method }, reply) =>

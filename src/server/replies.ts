@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto'
 import { STATUS_CODES } from 'node:http'
 import type { Socket } from 'node:net'
 import type { FastifyReply } from 'fastify'
+import type { Logger } from 'pino'
 import { ApiError, messageOf } from '../support/errors.ts'
-import type { ThrottledLog } from '../support/throttled-log.ts'
 
 const JSON_TYPE = 'application/json; charset=utf-8'
 
@@ -20,12 +21,16 @@ export function sendError(reply: FastifyReply, apiError: ApiError): FastifyReply
   return sendJson(reply, apiError.toJsonText(), apiError.status)
 }
 
-export function asApiError(error: unknown, faults: ThrottledLog): ApiError {
-  if (error instanceof ApiError) return error
-  const { statusCode = 500 } = error as { statusCode?: number }
-  if (statusCode < 500) return new ApiError('invalid_request', messageOf(error), statusCode)
-  faults.write('a request failed', { err: error })
-  return new ApiError('internal_error', 'toolhook failed; its log has the cause')
+/** A failure that toolhook did not expect is logged every time, so that the id in each answer can be looked up. */
+export function sendFailure(reply: FastifyReply, error: unknown, log: Logger): FastifyReply {
+  if (error instanceof ApiError) return sendError(reply, error)
+  const statusCode = (error as { statusCode?: number } | undefined)?.statusCode ?? 500
+  if (statusCode < 500) return sendError(reply, new ApiError('invalid_request', messageOf(error), statusCode))
+  const { method, routeOptions } = reply.request
+  const requestId = randomUUID()
+  log.error({ err: error, route: `${method} ${routeOptions.url}`, requestId }, 'a request failed')
+  reply.header('x-request-id', requestId)
+  return sendError(reply, new ApiError('internal_error', `toolhook failed; its log has the cause, under ${requestId}`))
 }
 
 /** For what goes wrong before there is a request to answer. */

@@ -143,6 +143,8 @@ export interface OpenStore {
 export interface Store {
   /** Resolves once it can be used, which may take long. It rejects only for what an operator must mend. */
   open(): Promise<OpenStore>
+  /** What keeps `open` waiting, if that is known. */
+  whyNotOpen?(): string | undefined
   usage(): Usage
   /** Resolves once nothing is left, in the store's own files, of what has been deleted or overwritten. */
   purge(): Promise<void>

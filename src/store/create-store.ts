@@ -7,6 +7,7 @@ import { messageOf, SetupError } from '../support/errors.ts'
 import { MIB } from '../support/units.ts'
 import type { Store, StoreContext } from './contract.ts'
 import type { Kind } from './kind.ts'
+import type { TlsSettings } from './redis/tls.ts'
 import type { Topology } from './redis/topology.ts'
 
 function readPem(settings: Settings, name: `REDIS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
@@ -24,12 +25,20 @@ function readTlsFiles(settings: Settings): SecureContextOptions {
     cert: readPem(settings, 'REDIS_CERT_FILE'),
     key: readPem(settings, 'REDIS_KEY_FILE'),
   }
+  // Node takes any text for a list of authorities, and then trusts nobody.
+  if (files.ca && !files.ca.includes('CERTIFICATE-----'))
+    throw new SetupError('REDIS_CA_FILE must hold a certificate in PEM')
   try {
     createSecureContext(files)
   } catch (error) {
     throw new SetupError(`REDIS_CERT_FILE and REDIS_KEY_FILE must be a certificate and its key: ${messageOf(error)}`)
   }
   return files
+}
+
+function tlsOf(urlHost: string, settings: Settings): TlsSettings {
+  const { REDIS_TLS_SERVERNAME: serverName, REDIS_TLS_VERIFY: verifies } = settings
+  return { files: readTlsFiles(settings), verifies, serverName, urlHost }
 }
 
 function topologyOf(url: URL, settings: Settings): Topology {
@@ -43,7 +52,8 @@ function topologyOf(url: URL, settings: Settings): Topology {
       username: decodeURIComponent(url.username) || undefined,
       password: decodeURIComponent(url.password) || undefined,
       db: Number(url.pathname.slice(1)),
-      tls: url.protocol === 'rediss:' ? readTlsFiles(settings) : undefined,
+      family: Number(url.searchParams.get('family')),
+      tls: url.protocol === 'rediss:' ? tlsOf(host, settings) : undefined,
     },
     sentinel: {
       name: settings.REDIS_SENTINEL_NAME,
@@ -68,6 +78,10 @@ export async function createStore(
   context: StoreContext,
 ): Promise<Store> {
   if (settings.REDIS_URL) {
+    if (!settings.REDIS_TLS_VERIFY)
+      context.log.warn(
+        'REDIS_TLS_VERIFY is false, so anyone on the way to Redis could pose as it; prefer REDIS_CA_FILE',
+      )
     const { RedisStore } = await import('./redis/redis-store.ts')
     return new RedisStore({
       topology: topologyOf(settings.REDIS_URL, settings),

@@ -41,8 +41,9 @@ export class Database {
   }
 
   get partitions(): readonly Partition[] {
-    if (!this.#partitions) throw unavailable('it is not open yet')
-    return this.#partitions
+    if (this.#partitions) return this.#partitions
+    const reason = this.store.whyNotOpen?.()
+    throw unavailable(reason ? `it is not open yet (${reason})` : 'it is not open yet')
   }
 
   partitionOf(id: string): Partition {

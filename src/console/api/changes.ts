@@ -46,7 +46,7 @@ async function listenOnce(stop: AbortSignal): Promise<void> {
 async function firstChange(body: NonNullable<Response['body']>): Promise<void> {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader()
   let received = ''
-  while (!/^event:/m.test(received)) {
+  while (!/^event: (?!heartbeat\n).*\n/m.test(received)) {
     const { done, value } = await reader.read()
     if (done) return
     received += value

@@ -19,7 +19,7 @@ export function runScript(client: Redis, script: Script, keys: string[], args: s
   })
 }
 
-/** One connection to a primary, which is replaced whenever it is in recheck. */
+/** One connection to a primary, which is replaced whenever it is in doubt. */
 export class Link {
   readonly #connect: () => Promise<Redis>
   readonly #onFailure: (reason: string) => void
@@ -28,7 +28,8 @@ export class Link {
   #failure = 'not connected yet'
   #isClosed = false
   #nextAttemptAt = 0
-  #onConnect: ((client: Redis) => void) | undefined
+  #follower: Link | undefined
+  #hasConnected = false
 
   constructor(connect: () => Promise<Redis>, onFailure: (reason: string) => void) {
     this.#connect = connect
@@ -52,13 +53,23 @@ export class Link {
     }
   }
 
-  /** Only a write shows that a primary has been replaced, so a link that only reads must follow one that writes. */
+  /**
+   * Only a write shows that a primary has been replaced, so a link that only reads must follow one that writes.
+   * It follows every new connection, since the new primary may be behind the same address.
+   */
   follow(leader: Link): void {
-    leader.#onConnect = ({ options: { host, port } }) => {
-      const client = this.#client
-      if (client && (client.options.host !== host || client.options.port !== port))
-        this.#drop(client, 'the primary has changed')
-    }
+    leader.#follower = this
+  }
+
+  /** Connects anew. Commands that are under way get their answers first. */
+  renew(): void {
+    const client = this.#client
+    if (!client) return
+    this.#client = undefined
+    client.quit().catch(() => client.disconnect())
+    this.#failure = 'connecting to the primary'
+    this.#nextAttemptAt = 0
+    this.#connecting = this.#reconnect()
   }
 
   close(): void {
@@ -93,7 +104,8 @@ export class Link {
         if (this.#isClosed) return client.disconnect()
         client.once('end', () => this.#drop(client, 'Redis closed the connection'))
         this.#client = client
-        this.#onConnect?.(client)
+        if (this.#hasConnected) this.#follower?.renew()
+        this.#hasConnected = true
         return
       } catch (error) {
         this.#fail(messageOf(error))

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { messageOf, SetupError } from '../../support/errors.ts'
+import { SetupError } from '../../support/errors.ts'
 import { ThrottledLog } from '../../support/throttled-log.ts'
 import type { OpenStore, StoreContext } from '../contract.ts'
 import { EMPTY_COMMIT, FORMAT_VERSION, type Store, type Usage, unavailable } from '../contract.ts'
 import { SHARD_COUNT } from '../ids.ts'
-import { evictionRisk, type Inspection, inspect } from './inspection.ts'
+import { evictionRisk, type Inspection, inspect, missingFeature } from './inspection.ts'
 import { Layout } from './layout.ts'
 import { Link } from './link.ts'
 import { RedisPartition, type Shared } from './redis-partition.ts'
@@ -28,6 +28,7 @@ export class RedisStore implements Store {
   /** The latest that is known of each partition's primary. */
   readonly #inspections: Inspection[] = []
   #risk: string | undefined
+  #lastFailure: string | undefined
   #inspector: NodeJS.Timeout | undefined
   #isClosed = false
 
@@ -41,6 +42,7 @@ export class RedisStore implements Store {
     const { prefix, minReplicas, topology } = this.#options
     const first = new Layout(prefix, 0)
     const firstReader = this.#link(first)
+    await this.#untilItWorks(() => this.#refuseUnfit(firstReader, first))
     const count = await this.#untilItWorks(() => this.#partitionCount(firstReader, first))
     const shared: Shared = {
       minReplicas,
@@ -58,10 +60,15 @@ export class RedisStore implements Store {
     })
     await this.#untilItWorks(() => this.#inspectAll())
     const firstFormat = await this.#untilItWorks(() => this.#takeOver(partitions))
+    this.#lastFailure = undefined
     this.#warnOfRisks()
-    this.#inspector = setInterval(() => this.#inspectAll().catch(() => {}), INSPECT_EVERY_MS).unref()
+    this.#inspector = setInterval(() => this.#watch(partitions), INSPECT_EVERY_MS).unref()
     this.#options.log.info({ topology: topology.kind, partitions: count, minReplicas }, 'connected to Redis')
     return { partitions, firstFormat }
+  }
+
+  whyNotOpen(): string | undefined {
+    return this.#lastFailure
   }
 
   /** Redis frees what is deleted at once. Its append-only file is beyond reach. */
@@ -83,7 +90,10 @@ export class RedisStore implements Store {
   #link(layout: Layout): Link {
     const link = new Link(
       () => this.#dialer.connect(layout.meta),
-      (reason) => this.#complaints.write('Redis is unavailable', { reason }),
+      (reason) => {
+        this.#lastFailure = reason
+        this.#complaints.write('Redis is unavailable', { reason })
+      },
     )
     this.#links.push(link)
     if (this.#isClosed) link.close()
@@ -102,11 +112,17 @@ export class RedisStore implements Store {
     throw unavailable('it is closed')
   }
 
+  async #refuseUnfit(reader: Link, layout: Layout): Promise<void> {
+    const { topology, minReplicas } = this.#options
+    if (topology.kind !== 'cluster' && (await reader.use(inspect))?.isCluster)
+      throw new SetupError('REDIS_URL names a node of a cluster: set REDIS_TOPOLOGY=cluster')
+    const missing = await reader.use((client) => missingFeature(client, layout.meta, minReplicas))
+    if (missing) throw new SetupError(missing)
+  }
+
   /** Keys that were written on one node keep their single partition when they are moved to a cluster. */
   async #partitionCount(reader: Link, layout: Layout): Promise<number> {
     const isCluster = this.#options.topology.kind === 'cluster'
-    if (!isCluster && (await this.#inspect(reader))?.isCluster)
-      throw new SetupError('REDIS_URL names a node of a cluster: set REDIS_TOPOLOGY=cluster')
     const stored = await reader.use((client) => client.hget(layout.meta, 'layout'))
     if (stored === null) return isCluster ? SHARD_COUNT : 1
     const [, format, count] = /^format (\d+), partitions (\d+)$/.exec(stored) ?? []
@@ -125,20 +141,10 @@ export class RedisStore implements Store {
     return firstFormat
   }
 
-  /** Gives nothing where INFO is forbidden. */
-  #inspect(reader: Link): Promise<Inspection | undefined> {
-    return reader.use((client) =>
-      inspect(client).catch((error: unknown) => {
-        if (/^(NOPERM|ERR unknown command)/.test(messageOf(error))) return undefined
-        throw error
-      }),
-    )
-  }
-
   async #inspectAll(): Promise<void> {
     await Promise.all(
       this.#readers.map(async (reader, n) => {
-        const inspection = await this.#inspect(reader)
+        const inspection = await reader.use(inspect)
         if (inspection) this.#inspections[n] = inspection
         this.#risk = this.#inspections.map(evictionRisk).find(Boolean)
       }),
@@ -146,11 +152,29 @@ export class RedisStore implements Store {
     if (this.#risk) this.#complaints.write(`refusing writes: ${this.#risk}`)
   }
 
+  /** The links log what goes wrong. */
+  #watch(partitions: readonly RedisPartition[]): void {
+    this.#inspectAll()
+      .then(() => Promise.all(partitions.map((partition, n) => this.#followFailover(partition, n))))
+      .catch(() => {})
+  }
+
+  /** A replica of toolhook that only reads would never notice a failover, so where there are signs of one it writes. */
+  async #followFailover(partition: RedisPartition, n: number): Promise<void> {
+    const { minReplicas } = this.#options
+    const { isReplica = false, replicaCount = 0 } = this.#inspections[n] ?? {}
+    if (!isReplica && replicaCount >= minReplicas) return
+    await partition.commit(EMPTY_COMMIT)
+    if (isReplica) this.#readers[n]?.renew()
+  }
+
   #warnOfRisks(): void {
     const { log } = this.#options
     if (this.#inspections.length === 0)
       log.warn("INFO is forbidden, so Redis's persistence and maxmemory-policy cannot be checked; allow it")
-    else if (!this.#inspections.every(({ hasAppendOnlyFile }) => hasAppendOnlyFile))
+    if (this.#inspections.some(({ evictionPolicy }) => !evictionPolicy))
+      log.warn('INFO gives no maxmemory-policy, so it cannot be checked; make sure that Redis evicts nothing')
+    if (!this.#inspections.every(({ hasAppendOnlyFile }) => hasAppendOnlyFile))
       log.warn('Redis has no append-only persistence, so a restart of it loses events; set appendonly yes')
   }
 }

@@ -1,13 +1,13 @@
-import { isIP } from 'node:net'
-import type { ConnectionOptions } from 'node:tls'
 import { Redis, type RedisOptions } from 'ioredis'
 import type { Address } from '../../config/readers.ts'
+import type { TlsSettings } from './tls.ts'
+import { tlsOptionsFor } from './tls.ts'
 
 export interface Topology {
   readonly kind: 'single' | 'sentinel' | 'cluster'
   /** The one node, the sentinels, or some nodes of the cluster. */
   readonly nodes: readonly Address[]
-  readonly access: Pick<RedisOptions, 'username' | 'password' | 'db'> & { readonly tls?: ConnectionOptions }
+  readonly access: Pick<RedisOptions, 'username' | 'password' | 'db' | 'family'> & { readonly tls?: TlsSettings }
   readonly sentinel: Pick<RedisOptions, 'username' | 'password'> & { readonly name: string }
 }
 
@@ -31,9 +31,7 @@ const FAIL_FAST = {
 } as const satisfies RedisOptions
 
 async function dial(options: DialOptions): Promise<Redis> {
-  // Node names no host to the server by itself, and a gateway may route by it.
-  const servername = isIP(options.host) ? undefined : options.host
-  const client = new Redis({ ...FAIL_FAST, ...options, tls: options.tls && { ...options.tls, servername } })
+  const client = new Redis({ ...FAIL_FAST, ...options, tls: options.tls && tlsOptionsFor(options.tls, options.host) })
   let cause: unknown
   client.on('error', (error) => {
     cause ??= error
@@ -87,7 +85,8 @@ export class Dialer {
 
   #askSentinel(node: Address): Promise<{ primary: Address; epoch: number }> {
     const { name, ...login } = this.#topology.sentinel
-    return ask({ ...node, ...login, tls: this.#topology.access.tls }, async (client) => {
+    const { tls, family } = this.#topology.access
+    return ask({ ...node, ...login, tls, family }, async (client) => {
       const fields = (await client.call('SENTINEL', 'MASTER', name)) as string[]
       const epoch = Number(fields[fields.lastIndexOf('config-epoch') + 1])
       // In the midst of a failover, that answer has the new epoch but still the old address.
