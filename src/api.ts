@@ -4,10 +4,12 @@ import { backupRoutes } from './backup/routes.ts'
 import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
+import { memoryLimit } from './config/memory-limit.ts'
 import { problemRoutes } from './problems/routes.ts'
 import { resultRoutes } from './results/routes.ts'
 import { requireToken } from './server/access.ts'
 import { Admission } from './server/admission.ts'
+import { Connections } from './server/connections.ts'
 import { createServer, type Server } from './server/create-server.ts'
 import { healthRoutes } from './server/health.ts'
 import { describeApi } from './server/openapi.ts'
@@ -40,25 +42,28 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
 export async function buildApi(app: App): Promise<Api> {
   const { settings, credentials } = app
   const server = createServer(settings, app.log)
-  // Each group has its own room, so that readers cannot crowd out deliveries.
-  const limits = { maxRequests: settings.MAX_IN_FLIGHT, maxBodyBytes: settings.MAX_BODY_BYTES }
-  const deliveries = new Admission(limits)
-  const others = new Admission(limits)
+  const connections = new Connections()
+  const admission = new Admission(settings, memoryLimit(), connections)
   let isDraining = false
 
+  connections.guard(server)
   await describeApi(server)
   await server.register(async (signed: Server) => {
-    deliveries.guard(signed)
+    admission.guardRequests(signed)
     await signed.register(webhookRoutes, app)
   })
   await server.register(async (guarded: Server) => {
     const { API_READ_TOKEN: read = [], METRICS_TOKEN: metrics = [] } = settings
+    admission.guardAnswers(guarded)
     guarded.addHook('onRequest', requireToken({ write: credentials.API_TOKEN, read, metrics }))
-    others.guard(guarded)
+    admission.guardRequests(guarded)
     for (const routes of GUARDED_ROUTES) await guarded.register(routes, app)
   })
   await server.register(healthRoutes, { storeProbe: app.storeProbe, isDraining: () => isDraining })
-  await server.register(pageRoutes)
+  await server.register(async (open: Server) => {
+    admission.guardAnswers(open, 'pages')
+    await open.register(pageRoutes)
+  })
 
   return {
     server,
@@ -68,7 +73,7 @@ export async function buildApi(app: App): Promise<Api> {
     },
     async settled(patienceMs) {
       const deadline = Date.now() + patienceMs
-      while (deliveries.requests + others.requests > 0 && Date.now() < deadline) await sleep(10)
+      while (!admission.isIdle && Date.now() < deadline) await sleep(10)
     },
   }
 }

@@ -1,8 +1,6 @@
 import { Type } from '@sinclair/typebox'
-import type { FastifyReply } from 'fastify'
-import { type Call, endingOf } from '../lifecycle/call.ts'
+import type { FastifyReply, FastifyRequest } from 'fastify'
 import { DEFAULT_PAGE_SIZE, PageQuery } from '../server/paging.ts'
-import { sendJson } from '../server/replies.ts'
 import { errors, READ_ERRORS } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { routeSchema } from '../server/route-schema.ts'
@@ -57,6 +55,9 @@ const showSchema = routeSchema({
   response: { 200: CallView, ...errors(...READ_ERRORS, 'not_found') },
 })
 
+const roomOfShow = ({ query }: FastifyRequest): 'waiting' | 'reads' =>
+  'wait' in (query as object) ? 'waiting' : 'reads'
+
 function waitingTime(text: string | undefined): number {
   const wait = text === undefined ? 0 : parseDuration(text)
   if (wait !== undefined && wait <= LONGEST_WAIT_MS) return wait
@@ -64,34 +65,35 @@ function waitingTime(text: string | undefined): number {
 }
 
 export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, waitForEnd }) => {
-  const sendPage = (reply: FastifyReply, { calls, nextCursor }: CallList): FastifyReply =>
-    sendJson(
-      reply,
-      `{"calls":[${calls.map((call) => views.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`,
-    )
+  const pageText = ({ calls, nextCursor }: CallList): string[] => [
+    `{"calls":[${calls.map((call) => views.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`,
+  ]
 
-  const afterWaiting = async (key: string, wait: number, reply: FastifyReply): Promise<Call> => {
+  const awaitEnd = async (key: string, wait: number, reply: FastifyReply): Promise<void> => {
     const patience = new AbortController()
     using _timer = setTimeout(() => patience.abort(), wait)
-    // The caller may have left while the call was being read.
-    if (reply.raw.destroyed) patience.abort()
-    else reply.raw.on('close', () => patience.abort())
+    reply.raw.on('close', () => patience.abort())
     await waitForEnd(key, patience.signal)
-    return calls.require(key)
   }
 
-  server.get('/v1/calls', { schema: listSchema }, async ({ query }, reply) => {
+  server.get('/v1/calls', { schema: listSchema }, ({ query, outbox }, reply) => {
     const { limit = DEFAULT_PAGE_SIZE, cursor, ...filters } = query
-    return sendPage(reply, await finder.calls(filters, limit, cursor))
+    return outbox.sendJson(reply, async () => pageText(await finder.calls(filters, limit, cursor)))
   })
 
-  server.get('/v1/approvals', { schema: approvalsSchema }, async ({ query }, reply) =>
-    sendPage(reply, await finder.approvals(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+  server.get('/v1/approvals', { schema: approvalsSchema }, ({ query, outbox }, reply) =>
+    outbox.sendJson(reply, async () =>
+      pageText(await finder.approvals(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+    ),
   )
 
-  server.get('/v1/calls/:key', { schema: showSchema }, async ({ params, query }, reply) => {
-    const wait = waitingTime(query.wait)
-    const call = await calls.require(params.key)
-    return sendJson(reply, views.withEvents(wait && !endingOf(call) ? await afterWaiting(call.key, wait, reply) : call))
-  })
+  server.get(
+    '/v1/calls/:key',
+    { schema: showSchema, config: { room: roomOfShow } },
+    async ({ params, query, outbox }, reply) => {
+      const wait = waitingTime(query.wait)
+      if (wait > 0) await awaitEnd(params.key, wait, reply)
+      return outbox.sendJson(reply, async () => views.withEvents(await calls.require(params.key)))
+    },
+  )
 }

@@ -14,6 +14,7 @@ import { fieldOf, type Submission } from '../lifecycle/submission.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
 import { timeOf } from '../store/ids.ts'
+import { listWithBodies } from '../support/json/parts.ts'
 import type { CallView, EventView, SubmissionView } from './schemas.ts'
 
 /** Writes a `View` of which some members are JSON text already, and must come out as they went in. */
@@ -35,10 +36,6 @@ function renderSubmission(submission: Submission): string {
   )
 }
 
-function eventViews({ events }: Call): EventView[] {
-  return events.map(({ name, id, receivedAt, body }) => ({ name, id, receivedAt: isoTime(receivedAt), body }))
-}
-
 /** Calls as the API shows them. */
 export class CallViews {
   readonly #stallAfter: number
@@ -49,12 +46,15 @@ export class CallViews {
     this.#approvalTemplate = approvalTemplate
   }
 
-  summary(call: Call): string {
-    return this.#render(call, undefined)
-  }
-
-  withEvents(call: Call): string {
-    return this.#render(call, eventViews(call))
+  /** In parts, as a call with its deliveries can be too large to hold as one text. */
+  *withEvents(call: Call): Iterable<string> {
+    yield `${this.summary(call).slice(0, -1)},"events":`
+    yield* listWithBodies(
+      call.events.map(
+        ({ name, id, receivedAt, body }): EventView => ({ name, id, receivedAt: isoTime(receivedAt), body }),
+      ),
+    )
+    yield '}'
   }
 
   /** Null, too, where the call lacks a value that the link needs. */
@@ -70,7 +70,7 @@ export class CallViews {
     return url ?? null
   }
 
-  #render(call: Call, events: EventView[] | undefined): string {
+  summary(call: Call): string {
     const opening = openingOf(call)
     const ending = endingOf(call)
     const status = statusOf(call)
@@ -94,7 +94,6 @@ export class CallViews {
         executionTimeMs: ending?.executionTimeMs ?? null,
         overdue: isOverdue(call, Date.now(), this.#stallAfter),
         anomalies: anomaliesOf(call),
-        events,
       },
       {
         argumentsJson: argumentsOf(call),

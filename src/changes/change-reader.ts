@@ -38,7 +38,7 @@ export async function* readChanges(
   partitions: readonly Partition[],
   from: Cursor,
   to: Cursor,
-): AsyncIterable<Change[]> {
+): AsyncGenerator<Change[], void> {
   let cursor = from
   const advance = (n: number, offset: Offset): Cursor => {
     cursor = cursor.with(n, offset)

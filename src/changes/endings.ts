@@ -1,13 +1,18 @@
 import type { Calls } from '../calls/calls.ts'
 import { endingOf } from '../lifecycle/call.ts'
+import { Budget } from '../support/budget.ts'
 import { ApiError } from '../support/errors.ts'
 import type { Change } from './change-reader.ts'
 import type { Feed, Follower } from './feed.ts'
+
+/** A call can be large, and thousands may be awaited. */
+const READS_AT_ONCE = 4
 
 /** Lets requests and tool handlers wait for a call to end, on any replica. */
 export class Endings implements Follower {
   readonly #feed: Feed
   readonly #calls: Calls
+  readonly #reads = new Budget(READS_AT_ONCE)
   readonly #waiting = new Map<string, Set<(hasEnded: boolean) => void>>()
 
   constructor(feed: Feed, calls: Calls) {
@@ -55,6 +60,8 @@ export class Endings implements Follower {
   }
 
   async #check(key: string): Promise<void> {
+    using _turn = await this.#reads.acquire(1)
+    if (!this.#waiting.has(key)) return
     const call = await this.#calls.find(key)
     if (!call || endingOf(call)) this.#wake(key, true)
   }

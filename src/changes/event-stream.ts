@@ -1,29 +1,38 @@
-import { once } from 'node:events'
 import type { ServerResponse } from 'node:http'
+import { inPieces } from '../server/outbox.ts'
+import { MIB } from '../support/units.ts'
+import type { Backlog } from './backlog.ts'
 import { type Cursor, formatCursor } from './change-reader.ts'
 import { type Frames, resetFrame } from './frames.ts'
 import type { StreamQuery } from './schemas.ts'
 
 /** A reader that falls this far behind is cut off. It can resume from the store. */
-const MAX_BACKLOG_BYTES = 8 * 2 ** 20
+const MAX_QUEUED_BYTES = 8 * MIB
 
 /** One reader's connection. */
 export class EventStream {
-  readonly #response: ServerResponse
-  readonly #filters: StreamQuery
+  readonly response: ServerResponse
+  readonly filters: StreamQuery
+  readonly #backlog: Backlog
+  /** The place that the reader reaches with all that is written or, once it is live, queued. */
   #cursor: Cursor
-  readonly #closed = new AbortController()
-  /** Live frames, held back while the reader is still getting those that it missed. */
-  #held: { bytes: Buffer; cursor: Cursor }[] | undefined = []
-  #heldBytes = 0
-  /** Allowed on top of the backlog, since one call can be larger than all of that. */
-  #largestUnsentBytes = 0
+  #liveCursor: Cursor | undefined
+  /** Live frames wait here while the reader is slow, or is still getting those that it missed. */
+  readonly #queue: Buffer[] = []
+  #queuedBytes = 0
+  /** Allowed on top of the limit, since one call can be larger than all of that. */
+  #largestQueuedBytes = 0
+  #isLive = false
+  #isOpen = true
+  /** Set while a write is under way, and ends the wait for it. */
+  #endWrite: (() => void) | undefined
 
-  constructor(response: ServerResponse, filters: StreamQuery, cursor: Cursor) {
-    this.#response = response
-    this.#filters = filters
+  constructor(response: ServerResponse, filters: StreamQuery, cursor: Cursor, backlog: Backlog) {
+    this.response = response
+    this.filters = filters
     this.#cursor = cursor
-    response.on('close', () => this.#closed.abort())
+    this.#backlog = backlog
+    response.on('close', () => this.#drop())
     response.writeHead(200, {
       'content-type': 'text/event-stream; charset=utf-8',
       'cache-control': 'no-cache, no-transform',
@@ -32,55 +41,89 @@ export class EventStream {
     this.heartbeat()
   }
 
+  get isOpen(): boolean {
+    return this.#isOpen
+  }
+
   /** It carries the place that the stream has reached, so that even a quiet one can resume. Some clients keep an id only with data. */
   heartbeat(): void {
-    this.#write(`: alive\nevent: heartbeat\nid: ${formatCursor(this.#cursor)}\ndata: {"type":"heartbeat"}\n\n`)
+    if (this.#isOpen && !this.#endWrite)
+      this.response.write(
+        `: alive\nevent: heartbeat\nid: ${formatCursor(this.#cursor)}\ndata: {"type":"heartbeat"}\n\n`,
+      )
   }
 
   reset(): void {
-    this.#write(resetFrame(this.#cursor))
+    this.response.write(resetFrame(this.#cursor))
   }
 
-  /** Goes at the reader's limits, and throws once the reader has gone. */
-  async sendMissed(frames: Frames): Promise<void> {
-    this.#send(frames.select(this.#filters), frames.cursor)
-    if (this.#response.writableNeedDrain) await once(this.#response, 'drain', { signal: this.#closed.signal })
-    this.#closed.signal.throwIfAborted()
+  /** Goes at the reader's pace. */
+  async sendMissed(chunks: readonly Buffer[], cursor: Cursor): Promise<void> {
+    await this.#write(chunks)
+    this.#cursor = cursor
   }
 
   goLive(): void {
-    for (const { bytes, cursor } of this.#held ?? []) this.#send(bytes, cursor)
-    this.#held = undefined
+    this.#isLive = true
+    this.#cursor = this.#liveCursor ?? this.#cursor
+    void this.#sendQueued()
   }
 
   sendLive(frames: Frames): void {
-    const bytes = frames.select(this.#filters)
-    if (!this.#held) this.#send(bytes, frames.cursor)
-    else if (this.#heldBytes > MAX_BACKLOG_BYTES) this.cutOff()
-    else if (bytes.length > 0) {
-      this.#held.push({ bytes, cursor: frames.cursor })
-      this.#heldBytes += bytes.length
-    }
+    if (this.#isLive) this.#cursor = frames.cursor
+    else this.#liveCursor = frames.cursor
+    const bytes = frames.select(this.filters)
+    if (bytes.length === 0 || !this.#isOpen) return
+    this.#largestQueuedBytes = Math.max(Math.min(this.#largestQueuedBytes, this.#queuedBytes), bytes.length)
+    if (this.#queuedBytes > MAX_QUEUED_BYTES + this.#largestQueuedBytes) return void this.cutOff()
+    this.#backlog.add(bytes)
+    this.#queuedBytes += bytes.length
+    if (this.#queue.push(bytes) === 1 && this.#isLive) void this.#sendQueued()
+  }
+
+  holds(frames: Buffer): boolean {
+    return this.#queue.includes(frames)
   }
 
   close(): void {
-    if (this.#response.writableNeedDrain) this.cutOff()
-    else this.#response.end()
+    if (this.#endWrite || this.response.writableNeedDrain) this.response.destroy()
+    else this.response.end()
+    this.#drop()
   }
 
   cutOff(): void {
-    this.#response.destroy()
+    this.response.destroy()
+    this.#drop()
   }
 
-  #send(bytes: Buffer, cursor: Cursor): void {
-    this.#cursor = cursor
-    if (bytes.length > 0) this.#write(bytes)
+  async #sendQueued(): Promise<void> {
+    while (this.#queue.length > 0) {
+      await this.#write(this.#queue.slice(0, 1))
+      this.#dequeue(1)
+    }
   }
 
-  #write(chunk: Buffer | string): void {
-    const unsentBytes = this.#response.writableLength
-    this.#largestUnsentBytes = Math.max(Math.min(this.#largestUnsentBytes, unsentBytes), chunk.length)
-    if (unsentBytes > MAX_BACKLOG_BYTES + this.#largestUnsentBytes) this.cutOff()
-    else if (!this.#response.writableEnded) this.#response.write(chunk)
+  async #write(chunks: readonly Buffer[]): Promise<void> {
+    for (const piece of inPieces(chunks)) {
+      if (!this.#isOpen) break
+      await new Promise<void>((resolve) => {
+        this.#endWrite = resolve
+        this.response.write(piece, () => resolve())
+      })
+    }
+    this.#endWrite = undefined
+  }
+
+  #dequeue(count: number): void {
+    for (const bytes of this.#queue.splice(0, count)) {
+      this.#queuedBytes -= bytes.length
+      this.#backlog.remove(bytes)
+    }
+  }
+
+  #drop(): void {
+    this.#isOpen = false
+    this.#dequeue(this.#queue.length)
+    this.#endWrite?.()
   }
 }

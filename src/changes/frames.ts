@@ -2,6 +2,7 @@ import { Selection } from '../calls/filters.ts'
 import { CALL } from '../calls/kind.ts'
 import type { CallViews } from '../calls/view.ts'
 import type { Call } from '../lifecycle/call.ts'
+import { MAX_READ_BYTES } from '../store/contract.ts'
 import type { Database } from '../store/database.ts'
 import { readMembers } from '../store/paging.ts'
 import { type Change, type Cursor, formatCursor } from './change-reader.ts'
@@ -10,6 +11,8 @@ import type { StreamQuery } from './schemas.ts'
 /** Changes with their calls. Each is written out once, however many streams take it. */
 export interface Frames {
   readonly cursor: Cursor
+  /** How many changes they cover. */
+  readonly count: number
   select(filters: StreamQuery): Buffer
 }
 
@@ -26,16 +29,17 @@ export class FrameWriter {
     this.#views = views
   }
 
-  /** In several pieces where the calls are large, so that no piece is. */
-  async *of(changes: readonly Change[]): AsyncIterable<Frames> {
-    for (let rest = changes; rest.length > 0; ) {
-      const keys = [...new Set(rest.flatMap(({ key }) => key ?? []))]
-      const { found, next } = await readMembers(this.#database, CALL, keys)
-      const firstUnread = next === null ? undefined : keys[keys.indexOf(next) + 1]
-      const count = firstUnread ? rest.findIndex(({ key }) => key === firstUnread) : rest.length
-      yield this.#framesOf(rest.slice(0, count), new Map(found.map(({ value }) => [value.key, value])))
-      rest = rest.slice(count)
-    }
+  /** Of as many of the changes as a page of calls covers. */
+  async ofFirst(changes: readonly Change[]): Promise<Frames> {
+    const keys = [...new Set(changes.flatMap(({ key }) => key ?? []))]
+    const { found, next } = await readMembers(this.#database, CALL, keys)
+    const firstUnread = next === null ? undefined : keys[keys.indexOf(next) + 1]
+    const unread = firstUnread ? changes.findIndex(({ key }) => key === firstUnread) : changes.length
+    const sizes = new Map<string | undefined, number>(found.map(({ member, bytes }) => [member, bytes]))
+    // A call is read once, but written out for each of its changes.
+    let count = 0
+    for (let bytes = 0; count < unread && bytes < MAX_READ_BYTES; count++) bytes += sizes.get(changes[count]?.key) ?? 0
+    return this.#framesOf(changes.slice(0, count), new Map(found.map(({ value }) => [value.key, value])))
   }
 
   #framesOf(changes: readonly Change[], calls: ReadonlyMap<string | undefined, Call>): Frames {
@@ -52,10 +56,11 @@ export class FrameWriter {
         frames[n] ??= Buffer.from(call ? this.#frame(change, call) : resetFrame(change.cursor))
         return [frames[n]]
       })
-      return Buffer.concat(selected)
+      return selected.length === 1 ? (selected[0] as Buffer) : Buffer.concat(selected)
     }
     return {
       cursor: (changes.at(-1) as Change).cursor,
+      count: changes.length,
       select(filters) {
         return byFilters.getOrInsertComputed(JSON.stringify(filters), () => concatenate(filters))
       },

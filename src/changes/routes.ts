@@ -21,7 +21,8 @@ const schema = routeSchema({
 })
 
 export const streamRoutes: Routes<{ streams: Streams }> = async (server, { streams }) => {
-  server.get('/v1/stream', { schema, exposeHeadRoute: false }, async ({ query, headers }, reply) => {
-    await streams.open(() => reply.hijack().raw, query, headers['last-event-id']?.toString())
+  const options = { schema, config: { room: 'waiting' }, exposeHeadRoute: false } as const
+  server.get('/v1/stream', options, async ({ query, headers, outbox }, reply) => {
+    await streams.open(() => reply.hijack().raw, outbox, query, headers['last-event-id']?.toString())
   })
 }

@@ -154,13 +154,21 @@ export const SettingsSchema = Type.Object({
       '10MiB',
       "The limit on a request's body and on a tool handler's answer.",
     ),
-    MAX_IN_FLIGHT: setting(read.integer(1, 1_000_000), '4096', 'Requests at once, past which the answer is 503.'),
+    MAX_IN_FLIGHT: setting(
+      read.integer(1, 1_000_000),
+      '4096',
+      'Requests at once of each kind: deliveries, reads, writes, streams with waits, downloads and scrapes. Past it the answer is 503.',
+    ),
     QUARANTINE_MAX_BYTES: setting(
       read.size('1kB', '1000GB'),
       '64MiB',
       "The quarantine's size. Past it, an unreadable delivery gets 503.",
     ),
-    REQUEST_TIMEOUT: setting(read.duration(), '30s', 'How long a sender may take to send one request.'),
+    REQUEST_TIMEOUT: setting(
+      read.duration(),
+      '30s',
+      'How long a sender may take to send one request, and a reader may take nothing of an answer.',
+    ),
     KEEP_ALIVE_TIMEOUT: setting(
       read.duration(),
       '620s',

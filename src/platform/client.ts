@@ -1,5 +1,5 @@
 import { attempt, decodeBody, type Parsed, parseJson, Unreadable } from '../support/json/parse.ts'
-import { childrenOf, locate, textOf } from '../support/json/scan.ts'
+import { childrenOf, spanAt, textOf } from '../support/json/scan.ts'
 import { EMPTY_OBJECT, isEmptyObject, isRecord } from '../support/json/values.ts'
 import { type Answer, describeOutcome, type NoAnswer, type Poster } from '../support/outgoing/post.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
@@ -38,7 +38,7 @@ function readPendingTools({ text, value }: Parsed): PendingTool[] {
   return childrenOf(text, [key]).map(([index, toolText]) => {
     const tool = tools[Number(index)] ?? {}
     const argumentsKey = ARGUMENTS.keyIn(tool)
-    const span = argumentsKey && isRecord(tool[argumentsKey]) && locate(toolText, [argumentsKey]).span
+    const span = argumentsKey && isRecord(tool[argumentsKey]) && spanAt(toolText, [argumentsKey])
     const argumentsJson = span ? textOf(toolText, span) : EMPTY_OBJECT
     return { id: tool.id, name: tool.name, argumentsJson: isEmptyObject(argumentsJson) ? null : argumentsJson }
   })

@@ -1,5 +1,5 @@
 import { ApiError } from '../support/errors.ts'
-import { isJson } from '../support/json/values.ts'
+import { attempt, parseJson, Unreadable } from '../support/json/parse.ts'
 import type { Answer } from '../support/outgoing/post.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
 import type { Forwarded } from './forwarder.ts'
@@ -23,7 +23,7 @@ function reportsOf(taken: readonly Taken[], forwarded: Forwarded | undefined): R
 
 function rejection({ status, body }: Answer): ApiError {
   const text = body?.toString() ?? ''
-  const details = isJson(text) ? text : JSON.stringify(text)
+  const details = attempt(() => parseJson(text)) instanceof Unreadable ? JSON.stringify(text) : text
   const message = `the platform refused the results with ${status}`
   return new ApiError('upstream_rejected', message, status < 400 ? 502 : status, details)
 }

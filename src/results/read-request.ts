@@ -1,13 +1,15 @@
 import { TypeCompiler } from '@sinclair/typebox/compiler'
 import type { Subject } from '../lifecycle/call.ts'
 import type { Result } from '../lifecycle/submission.ts'
+import type { ExpectedStatus } from '../lifecycle/vocabulary.ts'
 import { camelCase, fieldReader } from '../platform/protobuf-json.ts'
 import { ClientToolResult, SubmitResultsRequest } from '../platform/schemas.ts'
 import { ApiError } from '../support/errors.ts'
 import { attempt, decodeBody, parseJson, Unreadable } from '../support/json/parse.ts'
 import { childrenOf } from '../support/json/scan.ts'
-import { isRecord, type JsonRecord, objectText } from '../support/json/values.ts'
+import { isEmptyObject, isRecord, type JsonRecord, objectText } from '../support/json/values.ts'
 import { explain } from '../support/schema/explain.ts'
+import { MIB } from '../support/units.ts'
 
 export interface SubmittedResult {
   readonly subject: Subject
@@ -16,6 +18,9 @@ export interface SubmittedResult {
 
 /** Each result stores a copy of them, to be sent again by itself. */
 const MAX_OTHER_FIELDS_LENGTH = 16 * 1024
+const MAX_COPIED_LENGTH = 10 * MIB
+/** A call, its job, and their entries in the indexes. */
+const BYTES_PER_RESULT = 1024
 
 const readRequestFields = fieldReader(SubmitResultsRequest)
 const readResultFields = fieldReader(ClientToolResult)
@@ -50,11 +55,27 @@ function validated(value: unknown): SubmitResultsRequest {
   return request
 }
 
+function expectedStatusOf(resultJson = 'null'): ExpectedStatus {
+  return resultJson === 'null' || isEmptyObject(resultJson) ? 'FAILED' : 'COMPLETED'
+}
+
+/** Every result's call stores what the request says only once. */
+function copiedLength(results: readonly SubmittedResult[]): number {
+  const [{ subject, result }] = results as [SubmittedResult]
+  const shared = [subject.conversationKey, subject.runId, subject.userId, result.otherFields, result.onBehalfOf]
+  return (results.length - 1) * shared.reduce((sum, text) => sum + (text?.length ?? 0), 0)
+}
+
+/** How many bytes the results take beyond those of their request. */
+export function growthOf(results: readonly SubmittedResult[]): number {
+  return copiedLength(results) + results.length * BYTES_PER_RESULT
+}
+
 function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
   const { text, value } = parseJson(decodeBody(bytes))
   const { conversationKey, runId, results } = validated(value)
   const fields = camelCased(text)
-  const texts = childrenOf(fields.get('results') as string).map(([, result]) => objectText(camelCased(result)))
+  const members = childrenOf(fields.get('results') as string).map(([, result]) => camelCased(result))
   for (const known of Object.keys(SubmitResultsRequest.properties)) fields.delete(known)
   const otherFields = objectText(fields).slice(1, -1)
   if (otherFields.length > MAX_OTHER_FIELDS_LENGTH)
@@ -63,11 +84,11 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
     )
 
   const userId = onBehalfOf && Buffer.from(onBehalfOf, 'latin1').toString()
-  return results.map(({ toolCallId, toolName, resultJson }, n) => ({
+  return results.map(({ toolCallId, toolName }, n) => ({
     subject: { conversationKey, toolCallId, toolName, runId: runId || null, userId },
     result: {
-      text: texts[n] as string,
-      expectedStatus: Object.keys(resultJson ?? {}).length > 0 ? 'COMPLETED' : 'FAILED',
+      text: objectText(members[n] as Map<string, string>),
+      expectedStatus: expectedStatusOf(members[n]?.get('resultJson')),
       otherFields,
       onBehalfOf,
       handlerFailure: null,
@@ -78,5 +99,9 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
 export function readResultsRequest(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
   const results = attempt(() => read(bytes, onBehalfOf))
   if (results instanceof Unreadable) throw new ApiError('invalid_request', results.message)
-  return results
+  if (copiedLength(results) <= MAX_COPIED_LENGTH) return results
+  throw new ApiError(
+    'invalid_request',
+    `each result stores conversationKey, runId, the user and any other fields, and these copies may take ${MAX_COPIED_LENGTH} bytes: send fewer results at once`,
+  )
 }

@@ -7,7 +7,7 @@ import { ApiError } from '../support/errors.ts'
 import type { Forwarded, Forwarder } from './forwarder.ts'
 import type { Intake, Taken } from './intake.ts'
 import { forwardOrder } from './outgoing.ts'
-import { readResultsRequest } from './read-request.ts'
+import { growthOf, readResultsRequest } from './read-request.ts'
 
 /** What callers can do with results. */
 export class Results {
@@ -31,13 +31,17 @@ export class Results {
     this.#platform = platform
   }
 
+  /** `hold` is told what the results take beyond the request's own bytes, and throws if there is no room. */
   async submit(
     bytes: Buffer,
     onBehalfOf: string | null,
     route: 'submit' | 'submitAndWait',
+    hold: (bytes: number) => void,
   ): Promise<[Taken[], Forwarded | undefined]> {
     const platform = this.#requirePlatform()
-    const taken = await this.#intake.take(platform, readResultsRequest(bytes, onBehalfOf))
+    const results = readResultsRequest(bytes, onBehalfOf)
+    hold(growthOf(results))
+    const taken = await this.#intake.take(platform, results)
     const [first, ...others] = taken.flatMap(({ outgoing }) => outgoing ?? [])
     return [taken, first && (await this.#forwarder.send(platform, [first, ...others], route))]
   }

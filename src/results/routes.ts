@@ -6,7 +6,6 @@ import { CallView } from '../calls/schemas.ts'
 import type { CallViews } from '../calls/view.ts'
 import { SubmitResultsRequest } from '../platform/schemas.ts'
 import { SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.ts'
-import { sendJson } from '../server/replies.ts'
 import { errors, WRITE_ERRORS } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { Bytes, routeSchema } from '../server/route-schema.ts'
@@ -57,18 +56,29 @@ interface Parts {
 const userOf = ({ headers }: FastifyRequest): string | null => headers['x-on-behalf-of']?.toString() || null
 
 export const resultRoutes: Routes<Parts> = async (server, { results, calls, views }) => {
-  server.post('/v1/calls/:key/retry', { schema: retrySchema }, async ({ params }, reply) => {
-    const { key } = await calls.require(params.key)
-    return sendJson(reply, views.withEvents(await results.retry(key)), 202)
+  const submit = (
+    request: FastifyRequest<{ Body: Buffer }>,
+    route: 'submit' | 'submitAndWait',
+  ): ReturnType<Results['submit']> =>
+    results.submit(request.body, userOf(request), route, (bytes) => request.hold(bytes))
+
+  server.post('/v1/calls/:key/retry', { schema: retrySchema }, ({ params: { key }, outbox }, reply) => {
+    let isQueued = false
+    return outbox.sendJson(reply.code(202), async () => {
+      const found = await calls.require(key)
+      const call = isQueued ? found : await results.retry(key)
+      isQueued = true
+      return views.withEvents(call)
+    })
   })
 
   server.post(SUBMIT_PATH, { schema: plainSchema }, async (request, reply) => {
-    const { status, body } = plainAnswer(...(await results.submit(request.body, userOf(request), 'submit')))
+    const { status, body } = plainAnswer(...(await submit(request, 'submit')))
     return reply.code(status).send(body)
   })
 
   server.post(SUBMIT_SYNC_PATH, { schema: syncSchema }, async (request, reply) => {
-    const answer = syncAnswer(...(await results.submit(request.body, userOf(request), 'submitAndWait')))
+    const answer = syncAnswer(...(await submit(request, 'submitAndWait')))
     return reply
       .code(answer.status as 200)
       .header('content-type', answer.contentType ?? 'application/json')

@@ -1,105 +1,173 @@
-import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { Socket } from 'node:net'
-import { type Readable, Transform } from 'node:stream'
-import type { FastifyInstance, FastifyRequest } from 'fastify'
-import { memoryLimit } from '../config/memory-limit.ts'
+import type { IncomingMessage } from 'node:http'
+import type { FastifyInstance, FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify'
+import type { Settings } from '../config/settings.ts'
 import { ApiError } from '../support/errors.ts'
+import { MIB } from '../support/units.ts'
+import type { Connections } from './connections.ts'
 import { afterGathering } from './gathering.ts'
+import { Outbox } from './outbox.ts'
+import { bodyTooLarge, readBody } from './read-body.ts'
+import { type Place, Room } from './room.ts'
 
-export interface Limits {
-  readonly maxRequests: number
-  readonly maxBodyBytes: number
-}
+/** Each kind of request has room of its own, so that none can crowd out another. To add a kind, name it here. */
+type RoomName = 'deliveries' | 'reads' | 'writes' | 'waiting' | 'downloads' | 'metrics' | 'pages'
 
-/** A body is held several times over while it is handled: as bytes, as text, parsed, and on its way to the store. */
-const BODIES_SHARE_OF_MEMORY = 1 / 16
-const JSON_TYPE = 'application/json'
-/** A body that declares no more than this counts whole from the start, which costs less than watching it arrive. */
-const SMALL_BODY_BYTES = 16 * 1024
-
-/** A pipelined response has no socket until its turn, and Node would never close it if the connection dropped first. */
-function closeWithConnection(response: ServerResponse, connection: Socket): void {
-  const close = (): boolean => response.emit('close')
-  connection.setMaxListeners(0).once('close', close)
-  response.once('socket', () => connection.off('close', close))
-}
-
-/** Bounds the requests, and the bytes, that a group of routes has in flight. */
-export class Admission {
-  readonly #limits: Limits
-  requests = 0
-  #bytes = 0
-  readonly #maxBytes: number
-
-  constructor(limits: Limits) {
-    this.#limits = limits
-    this.#maxBytes = Math.max(memoryLimit() * BODIES_SHARE_OF_MEMORY, 2 * limits.maxBodyBytes)
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** By default, a GET is in `reads`, and any other method in `writes`. A function gets the query unchecked. */
+    room?: RoomName | ((request: FastifyRequest) => RoomName)
   }
 
-  guard(scope: FastifyInstance): void {
-    scope.decorateRequest('heldBytes', 0)
+  interface FastifyRequest {
+    stay: Stay | null
+    /** On the clock of `performance.now`. It comes before any wait to be gathered. */
+    lastByteAt: number
+    /** That of the request's room. */
+    outbox: Outbox
+    /** Takes room for what the request grows into, beyond its body. It throws when there is none. */
+    hold(bytes: number): void
+  }
+}
+
+/** It lasts until the answer is sent and the handler is done, since a client that hangs up stops no handler. */
+interface Stay {
+  readonly room: Room
+  readonly place: Place
+  isHandling: boolean
+  isClosed: boolean
+}
+
+/** A body is held several times over while it is handled: as bytes, as text, and on its way to the store. */
+const REQUESTS_SHARE_OF_MEMORY = 1 / 16
+const ANSWERS_SHARE_OF_MEMORY = 1 / 8
+/** A download holds a page of records, and its text, for as long as it lasts. */
+const MEMORY_FOR_EACH_DOWNLOAD = 64 * MIB
+const HEADERS_ALLOWANCE_BYTES = 64 * 1024
+const BODY_TYPE = 'application/json'
+
+function roomNameOf(request: FastifyRequest): RoomName {
+  const { room } = request.routeOptions.config
+  if (typeof room === 'function') return room(request)
+  return room ?? (request.method === 'GET' || request.method === 'HEAD' ? 'reads' : 'writes')
+}
+
+function leaveIfOver({ room, place, isHandling, isClosed }: Stay): void {
+  if (isClosed && !isHandling) room.leave(place)
+}
+
+function keepingItsPlace(handler: RouteHandlerMethod): RouteHandlerMethod {
+  return async function (request, reply) {
+    const stay = request.stay as Stay
+    if (stay.place.hasLeft) throw new ApiError('invalid_request', 'the connection has closed')
+    stay.isHandling = true
+    try {
+      return await handler.call(this, request, reply)
+    } finally {
+      stay.isHandling = false
+      leaveIfOver(stay)
+    }
+  }
+}
+
+/** Puts each request in its room, and each answer in that room's outbox. */
+export class Admission {
+  readonly #settings: Settings
+  readonly #memoryBytes: number
+  readonly #connections: Connections
+  readonly #rooms = new Map<RoomName, Room>()
+  readonly #outboxes = new Map<RoomName, Outbox>()
+
+  constructor(settings: Settings, memoryBytes: number, connections: Connections) {
+    this.#settings = settings
+    this.#memoryBytes = memoryBytes
+    this.#connections = connections
+  }
+
+  get isIdle(): boolean {
+    return this.#rooms.values().every(({ requests }) => requests === 0)
+  }
+
+  /** For routes that need a secret. A route's own `onRequest` hook can refuse a request before it takes any room. */
+  guardRequests(scope: FastifyInstance): void {
+    scope.decorateRequest('stay', null)
     scope.decorateRequest('lastByteAt', 0)
-    scope.addHook('onRequest', (request, reply, done) => {
+    scope.decorateRequest('hold', function (bytes) {
+      const { room, place } = this.stay as Stay
+      const refusal = room.hold(place, bytes)
+      if (refusal) throw refusal
+    })
+    scope.addHook('onRoute', (route) => {
+      route.handler = keepingItsPlace(route.handler)
+    })
+    scope.addHook('onRequest', (request, _reply, done) => {
       const refusal = this.#refusalOf(request.raw)
       if (refusal) return done(refusal)
-      this.requests++
-      if (!reply.raw.socket) closeWithConnection(reply.raw, request.raw.socket)
-      reply.raw.once('close', () => {
-        this.requests--
-        this.#bytes -= request.heldBytes
-      })
       // The body is JSON whatever this says, and Fastify would refuse a malformed one.
-      request.raw.headers['content-type'] = JSON_TYPE
+      request.raw.headers['content-type'] = BODY_TYPE
       request.lastByteAt = performance.now()
       afterGathering(done)
     })
-    scope.addHook('preParsing', (request, _reply, body, done) => {
-      const { 'content-length': declared = 0, 'transfer-encoding': isChunked } = request.raw.headers
-      if (isChunked || Number(declared) > SMALL_BODY_BYTES) done(null, this.#metered(request, body))
-      else done(this.#hold(request, Number(declared)) ?? null)
+    scope.addHook('preParsing', (request, reply, _body, done) => done(this.#admit(request, reply)))
+    scope.addContentTypeParser(BODY_TYPE, (request, _body, done) => {
+      const { room, place } = request.stay as Stay
+      readBody(request, room, place, this.#settings.MAX_BODY_BYTES, done)
     })
-    const options = { parseAs: 'buffer', bodyLimit: this.#limits.maxBodyBytes } as const
-    scope.addContentTypeParser(JSON_TYPE, options, (_request, bytes, done) => done(null, bytes))
+    scope.addHook('onError', ({ stay, raw }, _reply, _error, done) => {
+      stay?.room.leave(stay.place)
+      this.#connections.distrust(raw.socket)
+      done()
+    })
+  }
+
+  /** For routes whose answers can be large. `name` puts all of them in one room. */
+  guardAnswers(scope: FastifyInstance, name?: RoomName): void {
+    scope.decorateRequest('outbox')
+    scope.addHook('onRequest', (request, reply, done) => {
+      request.outbox = this.#outbox(name ?? roomNameOf(request))
+      request.outbox.watch(reply.raw)
+      done()
+    })
+    scope.addHook('onSend', ({ outbox }, reply, payload, done) => done(null, outbox.admit(reply, payload)))
   }
 
   #refusalOf({ headers }: IncomingMessage): ApiError | undefined {
-    if (Number(headers['content-length']) > this.#limits.maxBodyBytes) return this.#tooLarge()
+    const { MAX_BODY_BYTES } = this.#settings
+    if (Number(headers['content-length']) > MAX_BODY_BYTES) return bodyTooLarge(MAX_BODY_BYTES)
     const encoding = headers['content-encoding']
-    if (encoding && encoding.toLowerCase() !== 'identity')
-      return new ApiError('unsupported_encoding', 'Content-Encoding is not supported: send the body uncompressed')
-    if (this.requests < this.#limits.maxRequests) return undefined
-    return new ApiError('overloaded', `MAX_IN_FLIGHT is reached, at ${this.#limits.maxRequests} requests`)
+    if (!encoding || encoding.toLowerCase() === 'identity') return undefined
+    return new ApiError('unsupported_encoding', 'Content-Encoding is not supported: send the body uncompressed')
   }
 
-  #tooLarge(): ApiError {
-    return new ApiError('body_too_large', `the body is larger than MAX_BODY_BYTES, ${this.#limits.maxBodyBytes} bytes`)
-  }
-
-  #hold(request: FastifyRequest, bytes: number): ApiError | undefined {
-    this.#bytes += bytes
-    request.heldBytes += bytes
-    if (request.heldBytes > this.#limits.maxBodyBytes) return this.#tooLarge()
-    if (bytes === 0 || this.#bytes <= this.#maxBytes) return undefined
-    return new ApiError('overloaded', 'too many large bodies are in flight')
-  }
-
-  /** Bytes count as they arrive, so that a sender cannot reserve room just by declaring a length. */
-  #metered(request: FastifyRequest, body: Readable): Readable {
-    const meter = new Transform({
-      transform: (chunk: Buffer, _encoding, done) => {
-        request.lastByteAt = performance.now()
-        done(this.#hold(request, chunk.length), chunk)
-      },
+  #admit(request: FastifyRequest, reply: FastifyReply): ApiError | null {
+    if (reply.raw.destroyed) return new ApiError('invalid_request', 'the connection has closed')
+    const room = this.#room(roomNameOf(request))
+    const place = room.enter(request.raw)
+    if (place instanceof ApiError) return place
+    const stay = { room, place, isHandling: false, isClosed: false }
+    request.stay = stay
+    this.#connections.trust(request.raw.socket)
+    reply.raw.on('close', () => {
+      stay.isClosed = true
+      leaveIfOver(stay)
     })
-    // The rest is read and dropped, or a sender that is still writing would never get to its answer.
-    return body.pipe(meter).on('error', () => body.resume())
+    return null
   }
-}
 
-declare module 'fastify' {
-  interface FastifyRequest {
-    heldBytes: number
-    /** On the clock of `performance.now`. It comes before any wait to be gathered. */
-    lastByteAt: number
+  #room(name: RoomName): Room {
+    return this.#rooms.getOrInsertComputed(name, () => {
+      const { MAX_IN_FLIGHT, MAX_BODY_BYTES, REQUEST_TIMEOUT } = this.#settings
+      const maxBytes = Math.max(
+        this.#memoryBytes * REQUESTS_SHARE_OF_MEMORY,
+        2 * (MAX_BODY_BYTES + HEADERS_ALLOWANCE_BYTES),
+      )
+      const maxDownloads = Math.ceil(this.#memoryBytes / MEMORY_FOR_EACH_DOWNLOAD)
+      const maxRequests = name === 'downloads' ? Math.min(MAX_IN_FLIGHT, maxDownloads) : MAX_IN_FLIGHT
+      return new Room({ maxRequests, maxBytes, requestTimeoutMs: REQUEST_TIMEOUT })
+    })
+  }
+
+  #outbox(name: RoomName): Outbox {
+    const maxBytes = this.#memoryBytes * ANSWERS_SHARE_OF_MEMORY
+    return this.#outboxes.getOrInsertComputed(name, () => new Outbox(maxBytes, this.#settings.REQUEST_TIMEOUT))
   }
 }

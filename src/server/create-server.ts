@@ -16,6 +16,7 @@ export type Server = FastifyInstance<
 >
 
 const HEADERS_TIMEOUT_MS = 10_000
+const MAX_HEADERS = 128
 
 /** Fastify, with no route yet. Its own logger stays off: a child logger for each request costs more than a commit. */
 export function createServer(settings: Settings, log: Logger): Server {
@@ -40,6 +41,7 @@ export function createServer(settings: Settings, log: Logger): Server {
     clientErrorHandler: refuseConnection,
     frameworkErrors: (error, _request, reply) => void sendFailure(reply, error, log),
   }).withTypeProvider<TypeBoxTypeProvider>()
+  server.server.maxHeadersCount = MAX_HEADERS
   server.setErrorHandler((error, _request, reply) => sendFailure(reply, error, log))
   // Only routes that guard their bodies read one.
   server.removeAllContentTypeParsers()

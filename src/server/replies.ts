@@ -5,20 +5,21 @@ import type { FastifyReply } from 'fastify'
 import type { Logger } from 'pino'
 import { ApiError, messageOf } from '../support/errors.ts'
 
-const JSON_TYPE = 'application/json; charset=utf-8'
+export const JSON_TYPE = 'application/json; charset=utf-8'
 
-/** For JSON that is text already. */
-export function sendJson(reply: FastifyReply, text: string, status = 200): FastifyReply {
-  return reply.code(status).header('content-type', JSON_TYPE).send(text)
-}
-
-export function sendError(reply: FastifyReply, apiError: ApiError): FastifyReply {
+/** Sets the status and the headers, and gives the body. */
+export function prepareError(reply: FastifyReply, apiError: ApiError): string {
   if (apiError.status === 503) reply.header('retry-after', '1')
   if (apiError.code === 'unauthorized') reply.header('www-authenticate', 'Bearer')
   // Fastify would close on a sender that is still writing its body, and so lose it this answer.
   if (reply.raw.shouldKeepAlive && !reply.request.raw.complete && reply.hasHeader('connection'))
     reply.header('connection', 'keep-alive')
-  return sendJson(reply, apiError.toJsonText(), apiError.status)
+  reply.code(apiError.status).type(JSON_TYPE)
+  return apiError.toJsonText()
+}
+
+export function sendError(reply: FastifyReply, apiError: ApiError): FastifyReply {
+  return reply.send(prepareError(reply, apiError))
 }
 
 /** A failure that toolhook did not expect is logged every time, so that the id in each answer can be looked up. */

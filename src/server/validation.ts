@@ -31,13 +31,16 @@ function readTexts(schema: TObject, texts: JsonRecord): JsonRecord {
 export const compileValidator: FastifySchemaCompiler<TObject> = ({ schema, httpPart }) => {
   if (AS_BYTES in schema) return (bytes: Buffer | null) => ({ value: bytes ?? NO_BYTES })
   const check = TypeCompiler.Compile(schema)
-  return (input: unknown) => {
-    const isBody = httpPart === 'body'
+  const isBody = httpPart === 'body'
+  const read = (input: unknown): unknown => {
     const value = isBody
-      ? attempt(() => parseJson(decodeBody((input as Buffer | null) ?? NO_BYTES)).value)
+      ? parseJson(decodeBody((input as Buffer | null) ?? NO_BYTES)).value
       : readTexts(schema, input as JsonRecord)
-    if (value instanceof Unreadable) return { error: new ApiError('invalid_request', value.message) }
-    if (check.Check(value)) return { value }
-    return { error: new ApiError('invalid_request', explain(check, value, isBody ? 'the body' : 'the URL')) }
+    if (check.Check(value)) return value
+    throw new Unreadable(explain(check, value, isBody ? 'the body' : 'the URL'))
+  }
+  return (input: unknown) => {
+    const value = attempt(() => read(input))
+    return value instanceof Unreadable ? { error: new ApiError('invalid_request', value.message) } : { value }
   }
 }

@@ -17,9 +17,9 @@ const schema = routeSchema({
 })
 
 export const metricsRoutes: Routes<Measured & { metrics: Metrics }> = async (server, parts) => {
-  server.get('/metrics', { schema, config: { permission: 'metrics' } }, async (_request, reply) => {
+  server.get('/metrics', { schema, config: { permission: 'metrics', room: 'metrics' } }, async ({ outbox }, reply) => {
     const { registry } = parts.metrics
-    const gauges = await readGauges(parts)
+    const gauges = await outbox.inTurn(() => readGauges(parts))
     return reply.type(registry.contentType).send(`${await registry.metrics()}\n${await gauges.metrics()}`)
   })
 }

@@ -4,7 +4,7 @@ import type { Place } from '../config/readers.ts'
 import type { Settings } from '../config/settings.ts'
 import { snakeCase } from '../platform/protobuf-json.ts'
 import type { Parsed } from '../support/json/parse.ts'
-import { locate, textOf } from '../support/json/scan.ts'
+import { spanAt, textOf } from '../support/json/scan.ts'
 import { isRecord, type JsonRecord } from '../support/json/values.ts'
 
 export type EnvelopeSetting = Extract<keyof Settings, `ENVELOPE_${string}`>
@@ -87,7 +87,7 @@ export class OpenEnvelope {
   /** The value at `path`, as it was written. */
   rawAt(path: readonly string[]): string {
     const value = valueAt(this.#body.value, path)
-    return Number.isSafeInteger(value) ? String(value) : textOf(this.#body.text, locate(this.#body.text, path).span)
+    return Number.isSafeInteger(value) ? String(value) : textOf(this.#body.text, spanAt(this.#body.text, path))
   }
 
   #valueIn(place: Location): unknown {

@@ -1,4 +1,6 @@
+import type { IncomingHttpHeaders } from 'node:http'
 import { Type } from '@sinclair/typebox'
+import type { onRequestHookHandler } from 'fastify'
 import type { Logger } from 'pino'
 import { ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.ts'
 import type { Problems } from '../problems/problems.ts'
@@ -83,16 +85,24 @@ export const webhookRoutes: Routes<Parts> = async (
     done()
   })
 
-  server.post('/webhooks', { schema }, async (request) => {
+  const refusalOf = (headers: IncomingHttpHeaders, body: Buffer | undefined, now: number): ApiError | undefined => {
+    const fault = verify(headers, body, now)
+    if (!fault) return undefined
+    const signatureHeaders = Object.keys(headers).filter(isSignatureHeader)
+    complaints.write('refused a delivery', { reason: fault, signatureHeaders })
+    problems.note('deliveries_refused', refusalAdvice(fault, signatureHeaders))
+    return new ApiError('invalid_signature', fault)
+  }
+
+  // No room is kept for the rest of a body that no signature could match.
+  const onRequest: onRequestHookHandler = ({ raw }, _reply, done) =>
+    done(raw.complete ? undefined : refusalOf(raw.headers, undefined, Date.now()))
+
+  server.post('/webhooks', { schema, config: { room: 'deliveries' }, onRequest }, async (request) => {
     const { headers } = request.raw
     const delivery = { bytes: request.body, headers, receivedAt: Date.now() }
-    const fault = verify(headers, delivery.bytes, delivery.receivedAt)
-    if (fault) {
-      const signatureHeaders = Object.keys(headers).filter(isSignatureHeader)
-      complaints.write('refused a delivery', { reason: fault, signatureHeaders })
-      problems.note('deliveries_refused', refusalAdvice(fault, signatureHeaders))
-      throw new ApiError('invalid_signature', fault)
-    }
+    const refusal = refusalOf(headers, delivery.bytes, delivery.receivedAt)
+    if (refusal) throw refusal
     const answer = await receiver.receive(delivery)
     metrics.countDelivery(answer.outcome)
     metrics.timeIngest(performance.now() - request.lastByteAt)

@@ -4,8 +4,11 @@ import type { Settings } from '../config/settings.ts'
 import { credentialsIn, sameBytes, secretMatcher } from '../support/signing/secrets.ts'
 import { standardKey, standardSignature } from '../support/signing/standard-webhooks.ts'
 
-/** Says why a delivery is not authentic, or nothing when it is. `now` is in milliseconds. */
-export type Verifier = (headers: IncomingHttpHeaders, body: Buffer, now: number) => string | undefined
+/**
+ * Says why a delivery is not authentic, or nothing when it is. `now` is in milliseconds.
+ * Without a body, it says only what the headers rule out.
+ */
+export type Verifier = (headers: IncomingHttpHeaders, body: Buffer | undefined, now: number) => string | undefined
 
 const TOLERANCE_SECONDS = 5 * 60
 const MISMATCH = 'no signature matches this body under WEBHOOK_SECRET'
@@ -26,7 +29,7 @@ function standardVerifier(secrets: readonly string[]): Verifier {
     if (typeof id !== 'string' || typeof timestamp !== 'string' || typeof signatures !== 'string')
       return 'the headers webhook-id, webhook-timestamp and webhook-signature are all required'
     const fault = timestampFault(timestamp, now)
-    if (fault) return fault
+    if (fault || !body) return fault
     // A repeated header arrives joined by a comma and a space.
     const presented = signatures.split(/,?\s+/).map((signature) => Buffer.from(signature))
     for (const key of keys) {
@@ -38,11 +41,11 @@ function standardVerifier(secrets: readonly string[]): Verifier {
 }
 
 function hmacVerifier(secrets: readonly string[], headerNames: readonly string[]): Verifier {
-  const faultIn = (header: string, body: Buffer, now: number): string | undefined => {
+  const faultIn = (header: string, body: Buffer | undefined, now: number): string | undefined => {
     const items = header.split(',').map((item) => item.trim())
     const timestamp = items.find((item) => item.startsWith('t='))?.slice('t='.length)
     const fault = timestamp === undefined ? undefined : timestampFault(timestamp, now)
-    if (fault) return fault
+    if (fault || !body) return fault
     const digests = items
       .map((item) => item.replace(/^(sha256|v\d+)=/i, ''))
       .map((item) => Buffer.from(item, /^[\da-f]{64}$/i.test(item) ? 'hex' : 'base64'))

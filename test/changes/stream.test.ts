@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { get } from 'node:http'
+import { text } from 'node:stream/consumers'
 import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
@@ -11,6 +12,7 @@ import { changesOf } from '../fixtures/observe.ts'
 import { launchService } from '../fixtures/service.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
+import { apiHead, sendRaw, statusOn } from '../server/raw-socket.ts'
 
 const labels = ({ events }) => events.map(({ event, data }) => `${event} ${data.call?.key}`)
 const hasEvents = (stream, count) => until(`${count} events have come`, () => stream.events.length >= count)
@@ -192,6 +194,21 @@ testOnBothStores(t, 'a stream in trouble', async (t, store) => {
     await hasEvents(resumed, 24)
     t.same(labels(resumed), labels(reading))
   })
+})
+
+t.test('streams that are each a little behind are cut off, oldest first, once all are too far', async (t) => {
+  const { api, url } = await during(t, launchService({ NODE_OPTIONS: '--max-old-space-size=128' }))
+  const reading = await during(t, api.stream({ toolName: 'last' }))
+  const stopped = []
+  for (const conversationKey of ['a', 'b', 'c']) {
+    const socket = await sendRaw(t, url, apiHead(`GET /v1/stream?conversationKey=${conversationKey}`))
+    await statusOn(socket)
+    stopped.push(socket)
+    await api.record(completed(serverCall({ conversationKey }), megabytes(7)))
+  }
+  await reading.waitFor('call.started', await api.record(started(serverCall({ name: 'last' }))))
+  t.match((await api.get('/metrics')).text, 'toolhook_open_streams 3')
+  t.ok((await text(stopped[0])).length < 7 * 2 ** 20)
 })
 
 t.test('a quiet stream has a heartbeat, from which it can resume', async (t) => {

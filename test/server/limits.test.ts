@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { connect } from 'node:net'
+import { text } from 'node:stream/consumers'
 import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
 import { completed, started } from '../../src/simulator/deliveries.ts'
@@ -8,6 +9,7 @@ import { ApiClient, CREDENTIALS } from '../fixtures/api-client.ts'
 import { launchService } from '../fixtures/service.ts'
 import { during } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
+import { apiHead, deliveryHead, sendRaw, statusOn } from './raw-socket.ts'
 import { refused } from './refused.ts'
 import { beginDelivery } from './slow-delivery.ts'
 
@@ -36,20 +38,46 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     t.equal((await patient.finish()).body.outcome, 'recorded')
   })
 
-  t.test('the room comes back from pipelined requests that were never answered', async (t) => {
+  t.test('waits and streams fill only their own room, which comes back when they hang up', async (t) => {
     const key = await api.record(started(serverCall()))
-    const socket = connect(Number(new URL(url).port), '127.0.0.1')
-    const waiting = `GET /v1/calls/${key}?wait=50s HTTP/1.1\r\nhost: toolhook\r\nx-api-key: ${CREDENTIALS.API_TOKEN}\r\n`
-    socket.write(`${waiting}expect: 100-continue\r\n\r\n${waiting}\r\n`)
-    await once(socket, 'data')
-    refused(t, await api.get('/v1/stats'), 503, 'overloaded', /MAX_IN_FLIGHT/)
-    socket.destroy()
-    await until('there is room again', async () => (await api.get('/v1/stats')).status === 200)
-    const pair = await Promise.all([1, 2].map(() => api.get(`/v1/calls/${key}?wait=300ms`)))
-    t.strictSame(
-      pair.map(({ status }) => status),
-      [200, 200],
+    const wait = (time) => api.get(`/v1/calls/${key}?wait=${time}`)
+    const stream = await api.stream()
+    const pipelined = await sendRaw(t, url, apiHead(`GET /v1/calls/${key}?wait=50s`).repeat(3))
+    await until('the room is full', async () => (await wait('1ms')).status === 503)
+    refused(t, await api.get('/v1/stream'), 503, 'overloaded', /MAX_IN_FLIGHT/)
+    for (const path of [`/v1/calls/${key}`, '/metrics']) t.equal((await api.get(path)).status, 200, path)
+    t.equal((await api.post('/v1/quarantine/replay')).status, 200)
+    pipelined.destroy()
+    await stream.close()
+    await until('two fit again', async () =>
+      (await Promise.all([wait('100ms'), wait('100ms')])).every(({ status }) => status === 200),
     )
+  })
+
+  t.test('pipelined requests are answered in order', async (t) => {
+    const last = apiHead('GET /nowhere', { connection: 'close' })
+    const socket = await sendRaw(t, url, apiHead('GET /v1/calls').repeat(5) + last)
+    t.same((await text(socket)).match(/(?<=HTTP\/1.1 )\d+/g), ['200', '200', '200', '200', '200', '404'])
+  })
+
+  t.test('a delivery that its headers rule out is refused before its body', async (t) => {
+    for (const headers of [{ 'webhook-timestamp': 1 }, { 'webhook-timestamp': 'now' }])
+      t.equal(await statusOn(await sendRaw(t, url, deliveryHead({ ...headers, 'content-length': 10 }))), 401)
+    t.equal(await statusOn(await sendRaw(t, url, `${CHUNKED_POST}\r\n`)), 401)
+  })
+
+  t.test('requests that stall or trickle make way for a signed one', async (t) => {
+    for (const isTrickling of [false, true]) {
+      const head = deliveryHead({ 'content-length': 9000, expect: '100-continue' })
+      const stalled = [await sendRaw(t, url, head), await sendRaw(t, url, head)]
+      await Promise.all(stalled.map(statusOn))
+      using _trickle = setInterval(() => isTrickling && stalled.map((socket) => socket.write(' ')), 50)
+      const deliver = async () => (await api.deliver(started(serverCall()))).status
+      t.equal(await deliver(), 503, 'but not at once')
+      await until('a delivery is taken', async () => (await deliver()) === 200, { timeoutMs: 10_000 })
+      t.equal(await Promise.any(stalled.map(statusOn)), 503)
+      for (const socket of stalled) socket.destroy()
+    }
   })
 
   t.test('a body that arrives in several chunks at once is read whole', async (t) => {
@@ -67,7 +95,7 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     const body = 'x'.repeat(32 * 2 ** 20)
     const socket = connect(Number(new URL(url).port), '127.0.0.1')
     t.teardown(() => socket.destroy())
-    socket.write(`${CHUNKED_POST}\r\n`)
+    socket.write(deliveryHead({ 'transfer-encoding': 'chunked' }))
     await new Promise((written) => socket.write(`${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`, written))
     t.match(String(await once(socket, 'data')), /^HTTP\/1.1 413 /)
   })
@@ -76,6 +104,8 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     const large = submissionFor(clientCall(), { text: 'x'.repeat(10_000) })
     refused(t, await api.submit(large), 413, 'body_too_large', /MAX_BODY_BYTES/)
     refused(t, await api.get('/v1/stats', { 'x-padding': 'x'.repeat(20_000) }), 431, 'invalid_request')
+    const many = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`x-${n}`, '1']))
+    refused(t, await api.get('/v1/stats', many), 431, 'invalid_request')
   })
 })
 

@@ -60,6 +60,16 @@ testOnBothStores(t, 'quarantine', async (t, store) => {
   })
 })
 
+t.test('a large call keeps only its first conflicting event', async (t) => {
+  const { api } = await during(t, launchService())
+  const call = serverCall()
+  const deliver = (copy) => api.record(completed(call, { copy, text: 'x'.repeat(2 ** 21) }))
+  const [key] = [await deliver(0), await deliver(1), await deliver(2)]
+  const { events, anomalies } = await api.call(key)
+  t.same([events.length, anomalies.includes('conflicting_events')], [2, true])
+  t.match((await kept(api))[0].reason, /too large for another/)
+})
+
 testOnBothStores(t, 'a wrong envelope costs one setting and one replay', async (t, store) => {
   const notified = await during(t, startPeer())
   const notifying = { NOTIFY_URL: notified.url, NOTIFY_ON: 'call.approval_required,call.overdue,call.ended' }

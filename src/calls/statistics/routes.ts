@@ -18,8 +18,8 @@ const schema = routeSchema({
 })
 
 export const statisticsRoutes: Routes<Parts> = async (server, { database, quarantine }) => {
-  server.get('/v1/stats', { schema }, async () => {
-    const [stats, quarantined] = await Promise.all([readStats(database), quarantine.count()])
+  server.get('/v1/stats', { schema }, async ({ outbox }) => {
+    const [stats, quarantined] = await outbox.inTurn(() => Promise.all([readStats(database), quarantine.count()]))
     return { ...stats, quarantined }
   })
 }

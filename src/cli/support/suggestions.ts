@@ -72,7 +72,7 @@ function spotsIn({ bytes, headers }: Capture): Spot[] {
     name: lettersOf(name),
     value,
   }))
-  return [...spotsInBody(body.value), ...inHeaders]
+  return [...spotsInBody(JSON.parse(body.text)), ...inHeaders]
 }
 
 /** Whether a place can stand between single quotes, in a shell and in .env alike. */

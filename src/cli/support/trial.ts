@@ -33,7 +33,7 @@ export function tryReading({ bytes, headers }: Capture, settings: Pick<Settings,
   if (body instanceof Unreadable) return { reading: body, values: {} }
   const envelope = envelopeFrom(settings)
   const reading = attempt(() => readDelivery(envelope, { bytes, headers, receivedAt: NO_TIME }))
-  const opened = new OpenEnvelope(envelope, body, headers)
+  const opened = new OpenEnvelope(envelope, { ...body, value: JSON.parse(body.text) }, headers)
   const isTimeUnreadable = reading && !(reading instanceof Unreadable) && Number.isNaN(reading.event.occurredAt)
   return {
     reading,

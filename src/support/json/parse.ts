@@ -1,10 +1,15 @@
 import { messageOf } from '../errors.ts'
-import { nestsDeeperThan } from './scan.ts'
+import { parseLazily } from './lazy.ts'
+import { nestsDeeperThan, occursMoreThan } from './scan.ts'
+import { checkSyntax } from './syntax.ts'
 
 const MAX_NESTING = 128
+/** A value can take thirty times its text: 10 MiB of `{},` would fill a heap of 256 MiB. */
+const MAX_VALUES_BUILT = 50_000
 
 export interface Parsed {
   readonly text: string
+  /** Look into it only inside `attempt`, and never walk through a user's data: see `parseDense`. */
   readonly value: unknown
 }
 
@@ -21,10 +26,20 @@ export function decodeBody(bytes: Uint8Array): string {
   }
 }
 
+/** Builds only what is looked into, and throws `Unreadable` there once that is too much. */
+function parseDense(text: string): unknown {
+  checkSyntax(text)
+  let count = 0
+  return parseLazily(text, () => {
+    if (++count > MAX_VALUES_BUILT)
+      throw new Unreadable(`the body has more than ${MAX_VALUES_BUILT} values outside arguments and results`)
+  })
+}
+
 export function parseJson(text: string): Parsed {
   if (nestsDeeperThan(text, MAX_NESTING)) throw new Unreadable(`the body nests deeper than ${MAX_NESTING} levels`)
   try {
-    return { text, value: JSON.parse(text) }
+    return { text, value: occursMoreThan(text, ',{[', MAX_VALUES_BUILT) ? parseDense(text) : JSON.parse(text) }
   } catch (error) {
     throw new Unreadable(`the body is not JSON: ${messageOf(error)}`)
   }

@@ -1,19 +1,9 @@
 // Finds values in JSON text, so that they can be passed on as written. JSON.parse would round large numbers and
-// reorder keys. Apart from `nestsDeeperThan`, these functions expect text that JSON.parse has accepted.
+// reorder keys. Apart from `occursMoreThan` and `nestsDeeperThan`, these functions expect text that is JSON.
+
+import { BACKSLASH, COMMA, closes, OPEN_OBJECT, opens, QUOTE, SPACE } from './characters.ts'
 
 export type Span = readonly [start: number, end: number]
-
-const QUOTE = 0x22
-const COMMA = 0x2c
-const BACKSLASH = 0x5c
-const SPACE = 0x20
-const OPEN_ARRAY = 0x5b
-const CLOSE_ARRAY = 0x5d
-const OPEN_OBJECT = 0x7b
-const CLOSE_OBJECT = 0x7d
-
-const opens = (code: number): boolean => code === OPEN_OBJECT || code === OPEN_ARRAY
-const closes = (code: number): boolean => code === CLOSE_OBJECT || code === CLOSE_ARRAY
 
 export function skipSpace(text: string, from: number): number {
   let at = from
@@ -52,13 +42,34 @@ export function endOfValue(text: string, start: number): number {
   return at
 }
 
+/** Whether more than `most` of the text's characters are among `characters`. */
+export function occursMoreThan(text: string, characters: string, most: number): boolean {
+  if (text.length <= most) return false
+  let count = 0
+  for (const character of characters)
+    for (let at = text.indexOf(character); at !== -1; at = text.indexOf(character, at + 1))
+      if (++count > most) return true
+  return false
+}
+
 export function nestsDeeperThan(text: string, maxDepth: number): boolean {
   // Counting brackets is far quicker than following them, and most bodies have only a few.
-  let brackets = 0
-  for (const bracket of '{[')
-    for (let at = text.indexOf(bracket); at !== -1; at = text.indexOf(bracket, at + 1))
-      if (++brackets > maxDepth) return endOfContainer(text, 0, maxDepth) === -1
-  return false
+  return occursMoreThan(text, '{[', maxDepth) && endOfContainer(text, 0, maxDepth) === -1
+}
+
+export function keyAt(text: string, start: number, end: number): string {
+  const key = text.slice(start + 1, end - 1)
+  return key.includes('\\') ? JSON.parse(text.slice(start, end)) : key
+}
+
+export function startOfValueAfter(text: string, keyEnd: number): number {
+  return skipSpace(text, skipSpace(text, keyEnd) + 1)
+}
+
+/** After the last child, it gives the place of the closing bracket. */
+export function startOfNextChild(text: string, childEnd: number): number {
+  const at = skipSpace(text, childEnd)
+  return text.charCodeAt(at) === COMMA ? skipSpace(text, at + 1) : at
 }
 
 /**
@@ -72,12 +83,10 @@ export function visitChildren(text: string, start: number, visit: (key: string, 
     let key: string
     if (isObject) {
       const keyEnd = endOfString(text, at)
-      key = text.slice(at + 1, keyEnd - 1)
-      if (key.includes('\\')) key = JSON.parse(text.slice(at, keyEnd))
-      at = skipSpace(text, skipSpace(text, keyEnd) + 1)
+      key = keyAt(text, at, keyEnd)
+      at = startOfValueAfter(text, keyEnd)
     } else key = String(index)
-    at = skipSpace(text, visit(key, at))
-    if (text.charCodeAt(at) === COMMA) at = skipSpace(text, at + 1)
+    at = startOfNextChild(text, visit(key, at))
   }
   return at + 1
 }
@@ -94,27 +103,33 @@ export interface Located {
 }
 
 /** Finds the value at `path`, which must exist. Of a repeated key the last counts, as it does for JSON.parse. */
-export function locate(text: string, path: readonly string[] = []): Located {
-  let found: Located | undefined
+export function spanAt(text: string, path: readonly string[]): Span {
+  let found: Span | undefined
   const descend = (start: number, depth: number): number => {
-    const isContainer = opens(text.charCodeAt(start))
-    if (depth < path.length && isContainer)
+    if (depth < path.length && opens(text.charCodeAt(start)))
       return visitChildren(text, start, (key, at) =>
         key === path[depth] ? descend(at, depth + 1) : endOfValue(text, at),
       )
-    const children: Child[] = []
-    const collect = (key: string, at: number): number => {
-      const end = endOfValue(text, at)
-      children.push({ key, span: [at, end] })
-      return end
-    }
-    const end = isContainer ? visitChildren(text, start, collect) : endOfValue(text, start)
-    if (depth === path.length) found = { span: [start, end], children }
+    const end = endOfValue(text, start)
+    if (depth === path.length) found = [start, end]
     return end
   }
   descend(skipSpace(text, 0), 0)
   if (!found) throw new Error(`no value at /${path.join('/')}`)
   return found
+}
+
+/** As `spanAt`, with the value's children. It keeps each of them, so it is not for a user's data. */
+export function locate(text: string, path: readonly string[] = []): Located {
+  const start = path.length === 0 ? skipSpace(text, 0) : spanAt(text, path)[0]
+  const children: Child[] = []
+  const collect = (key: string, at: number): number => {
+    const end = endOfValue(text, at)
+    children.push({ key, span: [at, end] })
+    return end
+  }
+  const end = opens(text.charCodeAt(start)) ? visitChildren(text, start, collect) : endOfValue(text, start)
+  return { span: [start, end], children }
 }
 
 export function spanOfChild({ children }: Located, key: string): Span | undefined {

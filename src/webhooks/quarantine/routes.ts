@@ -4,10 +4,14 @@ import { DEFAULT_PAGE_SIZE, PageQuery } from '../../server/paging.ts'
 import { errors, READ_ERRORS, WRITE_ERRORS } from '../../server/responses.ts'
 import type { Routes } from '../../server/route-schema.ts'
 import { routeSchema } from '../../server/route-schema.ts'
+import type { Page } from '../../store/paging.ts'
+import { Budget } from '../../support/budget.ts'
 import { ApiError } from '../../support/errors.ts'
+import { listWithBodies } from '../../support/json/parts.ts'
+import type { KeptDelivery } from './kept-delivery.ts'
 import type { Quarantine } from './quarantine.ts'
 import type { Replay } from './replay.ts'
-import { QuarantinePage, ReplayReport } from './schemas.ts'
+import { type QuarantinedDelivery, QuarantinePage, ReplayReport } from './schemas.ts'
 
 interface Parts {
   readonly quarantine: Quarantine
@@ -37,22 +41,39 @@ const discardSchema = routeSchema({
   response: { 204: Type.Null({ description: 'Discarded' }), ...errors(...WRITE_ERRORS, 'not_found') },
 })
 
+function* pageText({ found, next }: Page<KeptDelivery>): Iterable<string> {
+  yield '{"deliveries":'
+  yield* listWithBodies(
+    found.map(
+      ({ value: { id, receivedAt, reason, bytes } }): QuarantinedDelivery => ({
+        id,
+        receivedAt: isoTime(receivedAt),
+        reason,
+        body: bytes.toString(),
+      }),
+    ),
+  )
+  yield `,"nextCursor":${JSON.stringify(next)}}`
+}
+
 export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay }) => {
-  server.get('/v1/quarantine', { schema: listSchema }, async ({ query }) => {
-    const { found, next } = await quarantine.newestFirst(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)
-    const deliveries = found.map(({ value: { id, receivedAt, reason, bytes } }) => ({
-      id,
-      receivedAt: isoTime(receivedAt),
-      reason,
-      body: bytes.toString(),
-    }))
-    return { deliveries, nextCursor: next }
+  // A replay holds pages of deliveries, and a second one at once would only repeat its work.
+  const oneAtATime = new Budget(1)
+
+  server.get('/v1/quarantine', { schema: listSchema }, ({ query, outbox }, reply) =>
+    outbox.sendJson(reply, async () =>
+      pageText(await quarantine.newestFirst(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+    ),
+  )
+
+  server.post('/v1/quarantine/replay', { schema: replaySchema }, async () => {
+    using _turn = await oneAtATime.acquire(1)
+    return await replay.run()
   })
 
-  server.post('/v1/quarantine/replay', { schema: replaySchema }, () => replay.run())
-
-  server.delete('/v1/quarantine/:id', { schema: discardSchema }, async ({ params }, reply) => {
-    if (!(await quarantine.discard(params.id))) throw new ApiError('not_found', 'no quarantined delivery has this id')
+  server.delete('/v1/quarantine/:id', { schema: discardSchema }, async ({ params, outbox }, reply) => {
+    if (!(await outbox.inTurn(() => quarantine.discard(params.id))))
+      throw new ApiError('not_found', 'no quarantined delivery has this id')
     return reply.code(204).send(null)
   })
 }

@@ -1,15 +1,22 @@
-import { deepStrictEqual, equal, ok } from 'node:assert/strict'
+import { deepStrictEqual, equal, ok, throws } from 'node:assert/strict'
 import { isDeepStrictEqual } from 'node:util'
 import * as fc from 'fast-check'
 import t from 'tap'
-import { digestOfJson, sameJson, sameJsonAsDoubles } from '../../../src/support/json/equality.ts'
+import { digest, digestOfJson, sameJson, sameJsonAsDoubles } from '../../../src/support/json/equality.ts'
+import { parseLazily } from '../../../src/support/json/lazy.ts'
 import { childrenOf, locate, nestsDeeperThan, textOf } from '../../../src/support/json/scan.ts'
+import { checkSyntax } from '../../../src/support/json/syntax.ts'
+import { isJson } from '../../../src/support/json/values.ts'
 import { holds } from '../../fixtures/property.ts'
+import { storedSpelling } from './stored-spelling.ts'
 import { number, style, tree, write } from './texts.ts'
 
 const RUNS = 1000
 
 const json = fc.tuple(tree, style).map(([value, choices]) => write(value, choices))
+const numberText = fc.stringMatching(
+  /^-?(0|[1-9][0059]{0,18})(\.[0019]{1,18})?([eE][+-]?(\d|29\d|3[0-2]\d|900719925474099\d))?$/,
+)
 const entriesOf = (value) => (typeof value === 'object' && value ? Object.entries(value) : [])
 
 holds(
@@ -82,6 +89,49 @@ holds(
     ok(!sameJson(a, b))
   }),
   RUNS,
+)
+
+holds(
+  t,
+  'the digest is that of the spelling which stored digests were made from',
+  fc.property(json, (text) => equal(digestOfJson(text), digest(storedSpelling(text)))),
+  RUNS,
+)
+
+holds(
+  t,
+  'numbers of any size have their stored digest, and are the same as doubles only when they are one double',
+  fc.property(numberText, fc.integer({ min: 1, max: 21 }), (text, precision) => {
+    equal(digestOfJson(text), digest(storedSpelling(text)))
+    const rounded = Number(text).toPrecision(precision).replace('Infinity', '1e999')
+    equal(sameJsonAsDoubles(text, rounded), Number(text) === Number(rounded))
+  }),
+  5 * RUNS,
+)
+
+holds(
+  t,
+  'parsed lazily, a text has the value that JSON.parse gives',
+  fc.property(json, (text) => equal(JSON.stringify(parseLazily(text, () => {})), JSON.stringify(JSON.parse(text)))),
+  RUNS,
+)
+
+holds(
+  t,
+  'after a slip, the syntax passes only if it does for JSON.parse',
+  fc.property(
+    json,
+    fc.nat(),
+    fc.nat(1),
+    fc.constantFrom('', ...'01-+.eEu\\",:[]{}t \t\v\0\u00a0'),
+    (text, position, cut, slip) => {
+      const at = position % (text.length + 1)
+      const other = text.slice(0, at) + slip + text.slice(at + cut)
+      if (isJson(other)) checkSyntax(other)
+      else throws(() => checkSyntax(other), SyntaxError)
+    },
+  ),
+  5 * RUNS,
 )
 
 t.test('near misses', async (t) => {
