@@ -16,7 +16,8 @@ import { IN_MEMORY } from './config/settings.ts'
 import { KINDS } from './kinds.ts'
 import { prepareStore } from './migrations/prepare.ts'
 import { createStore } from './store/create-store.ts'
-import { messageOf, SetupError } from './support/errors.ts'
+import type { Database } from './store/database.ts'
+import { ApiError, messageOf, SetupError } from './support/errors.ts'
 import { ThrottledLog } from './support/throttled-log.ts'
 import { Metrics } from './telemetry/metrics.ts'
 import type { TraceSettings } from './telemetry/trace-settings.ts'
@@ -39,6 +40,7 @@ export interface BuiltService extends Pick<Service, 'close'> {
 
 /** Requests that forward results or run tools are awaited in full. This is for the rest, such as a slow sender. */
 const REQUEST_PATIENCE_MS = 10_000
+const RETRY_STORE_MS = 100
 const RECHECK_STORE_MS = 500
 
 async function listen({ server }: Api, { HOST: host, PORT: port }: Settings): Promise<string> {
@@ -95,12 +97,21 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
   let closing: Promise<void> | undefined
   let hasBeenReady = false
   const stopping = new AbortController()
+  const prepare = async (database: Database, firstFormat: number): Promise<void> => {
+    const { signal } = stopping
+    for (; ; await sleep(RETRY_STORE_MS, undefined, { signal }))
+      try {
+        await refuseUnfinishedRestore(database)
+        return await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal })
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error
+        // Redis comes back by itself, and the store logs why it is away.
+        if (!settings.REDIS_URL) throw new SetupError(error.message)
+      }
+  }
   const open = async (): Promise<void> => {
     try {
-      await app.database.open(async (database, firstFormat) => {
-        await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal: stopping.signal })
-        await refuseUnfinishedRestore(database)
-      })
+      await app.database.open(prepare)
     } catch (error) {
       if (!closing) throw error
     }

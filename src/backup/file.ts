@@ -23,6 +23,7 @@ const recordCheck = TypeCompiler.Compile(
 const NEWLINE = 0x0a
 /** The largest body, with each character escaped. */
 const LONGEST_LINE_BYTES = 400 * MIB
+const LONGEST_HEADER_BYTES = 1024
 
 const lineOf = (value: unknown): string => `${JSON.stringify(value)}\n`
 
@@ -44,16 +45,16 @@ export class BadBackup extends Error {}
 
 /** With their line ends. `readline` would also split at a carriage return, and hide a last line that is cut short. */
 async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-  let [pieces, length]: [Buffer[], number] = [[], 0]
+  let [pieces, length, longest]: [Buffer[], number, number] = [[], 0, LONGEST_HEADER_BYTES]
   for await (const chunk of chunks) {
     let start = 0
     for (let end = chunk.indexOf(NEWLINE) + 1; end > 0; start = end, end = chunk.indexOf(NEWLINE, end) + 1) {
       yield Buffer.concat([...pieces, chunk.subarray(start, end)])
-      ;[pieces, length] = [[], 0]
+      ;[pieces, length, longest] = [[], 0, LONGEST_LINE_BYTES]
     }
     pieces.push(chunk.subarray(start))
     length += chunk.length - start
-    if (length > LONGEST_LINE_BYTES) throw new BadBackup('is not a toolhook backup')
+    if (length > longest) throw new BadBackup('is not a toolhook backup')
   }
   if (length > 0) throw new BadBackup('is cut short')
 }

@@ -1,21 +1,25 @@
 import type { Database } from '../store/database.ts'
 import { CLOCK_SLACK_MS, positionAt } from '../store/ids.ts'
 import { eachPage } from '../store/paging.ts'
+import { MINUTE } from '../support/units.ts'
 import { dueIndex, JOB } from './job.ts'
 
 const PAGE_SIZE = 200
+/** For a clock that this process did not see ahead, such as that of a replica which has gone. */
+const CORRECT_EVERY_MS = MINUTE
 
 /** Whether something that was stored says that it was made in the future, so that the clock was ahead then. */
 export function isFromTheFuture(setAt: number, now: number): boolean {
   return setAt > now + CLOCK_SLACK_MS
 }
 
-/** Brings back the jobs that a clock which was ahead has put off: at the start, and whenever the clock is set back. */
+/** Brings back the jobs that a clock which was ahead has put off: at the start, and when the clock is set back. */
 export class ClockWatch {
   readonly #database: Database
   readonly #queueNames: () => Promise<string[]>
-  /** The latest time seen since the last correction. The process before this one may have seen any. */
-  #latest = Number.POSITIVE_INFINITY
+  /** The latest time seen since the last correction. */
+  #latest = 0
+  #correctedAt = Number.NEGATIVE_INFINITY
 
   constructor(database: Database, queueNames: () => Promise<string[]>) {
     this.#database = database
@@ -28,12 +32,14 @@ export class ClockWatch {
   }
 
   async sweep(): Promise<boolean> {
-    const now = Date.now()
     const latest = this.#latest
+    const now = Date.now()
     this.note(now)
-    if (!isFromTheFuture(latest, now)) return false
+    if (!isFromTheFuture(latest, now) && performance.now() < this.#correctedAt + CORRECT_EVERY_MS) return false
+    this.#latest = now
+    this.#correctedAt = Number.NEGATIVE_INFINITY
     await this.#correct()
-    this.#latest = Date.now()
+    this.#correctedAt = performance.now()
     return false
   }
 
@@ -52,11 +58,13 @@ export class ClockWatch {
       const { now } = transaction
       const job = transaction.guess(JOB, id)
       if (!job || !isFromTheFuture(job.setAt, now)) return
+      const bornAhead = Math.max(job.createdAt - now, 0)
       transaction.put(JOB, id, {
         ...job,
         dueAt: now + job.dueAt - job.setAt,
         setAt: now,
-        createdAt: Math.min(job.createdAt, now),
+        createdAt: job.createdAt - bornAhead,
+        expiresAt: job.expiresAt && job.expiresAt - bornAhead,
       })
     })
   }

@@ -23,6 +23,11 @@ export async function* eachRecord(database: Database): AsyncIterable<IdAndConten
     }
 }
 
+export async function hasRecords(database: Database): Promise<boolean> {
+  for await (const records of eachRecord(database)) if (records.length > 0) return true
+  return false
+}
+
 /** Gathers records into as many as may be written at once. */
 export async function* inLoads(
   records: Iterable<IdAndContent> | AsyncIterable<IdAndContent>,

@@ -141,7 +141,10 @@ export interface OpenStore {
 }
 
 export interface Store {
-  /** Resolves once it can be used, which may take long. It rejects only for what an operator must mend. */
+  /**
+   * Resolves once it can be used, which may take long. It rejects only for what an operator must mend.
+   * It shuts out no older release: the first commit to each partition does.
+   */
   open(): Promise<OpenStore>
   /** What keeps `open` waiting, if that is known. */
   whyNotOpen?(): string | undefined

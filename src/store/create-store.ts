@@ -9,6 +9,7 @@ import type { Store, StoreContext } from './contract.ts'
 import type { Kind } from './kind.ts'
 import type { TlsSettings } from './redis/tls.ts'
 import type { Topology } from './redis/topology.ts'
+import { OVERDRAWN_BUDGET } from './sqlite/messages.ts'
 
 function readPem(settings: Settings, name: `REDIS_${'CA' | 'CERT' | 'KEY'}_FILE`): Buffer | undefined {
   const path = settings[name]
@@ -67,8 +68,10 @@ function topologyOf(url: URL, settings: Settings): Topology {
 function memoryBudget(wanted: number | undefined): number {
   const available = Math.min(process.constrainedMemory() || totalmem(), totalmem())
   if (wanted === undefined) return Math.floor(available / 4)
-  if (wanted <= available * 0.8) return wanted
-  throw new SetupError(`MEMORY_BUDGET does not fit the ${Math.floor(available / MIB)} MiB that this process may use`)
+  if (wanted * OVERDRAWN_BUDGET <= available * 0.8) return wanted
+  throw new SetupError(
+    `MEMORY_BUDGET, with as much again for open calls to end, does not fit the ${Math.floor(available / MIB)} MiB that this process may use`,
+  )
 }
 
 /** The store that the settings choose, for records of these kinds. Only its own libraries are loaded. */

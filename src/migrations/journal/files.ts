@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import type { SetupError } from '../../support/errors.ts'
 import { damagedJournal, readFrames } from './frames.ts'
@@ -48,14 +48,15 @@ function damageAt(offset: number, path: string, laterLogs: readonly string[]): S
   )
 }
 
-/** Passes on each frame, oldest first. A last write that a crash tore was never acknowledged, and is left out. */
-export async function readJournal(directory: string, visit: (payload: Buffer) => void): Promise<void> {
+/** Passes on each frame, oldest first. A last write that a crash tore was never acknowledged: this gives its size. */
+export async function readJournal(directory: string, visit: (payload: Buffer) => void): Promise<number> {
   const files = currentFiles(directory)
   for (const [n, file] of files.entries()) {
     const path = journalPath(directory, file)
     const later = files.slice(n + 1).map((each) => journalPath(directory, each))
     const { soundBytes, rest } = await readFrames(path, visit)
-    const isTorn = rest === 'one frame' && later.length === 0
-    if (rest !== 'nothing' && !isTorn) throw damageAt(soundBytes, path, file.type === 'log' ? later : [])
+    if (rest === 'one frame' && later.length === 0) return statSync(path).size - soundBytes
+    if (rest !== 'nothing') throw damageAt(soundBytes, path, file.type === 'log' ? later : [])
   }
+  return 0
 }

@@ -1,5 +1,5 @@
-// Format 1 kept the embedded store in a journal. Each of its files is a line with its format, then frames: a mark, the payload's length and CRC-32, the CRC-32 of
-// those three, and the payload.
+// Format 1 kept the embedded store in a journal. Each of its files is a line with its format, then frames: a mark, the
+// payload's length and CRC-32, the CRC-32 of those three, and the payload.
 import { open } from 'node:fs/promises'
 import { crc32 } from 'node:zlib'
 import { SetupError } from '../../support/errors.ts'

@@ -1,17 +1,18 @@
 // Moves a journal of format 1 into the database. A start that is killed on the way begins it again, until the
 // database says that it has everything. Only then do the old files go.
-import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Logger } from 'pino'
-import { deleteAll, inLoads } from '../../store/bulk.ts'
+import { deleteAll, hasRecords, inLoads } from '../../store/bulk.ts'
 import { FORMAT_VERSION } from '../../store/contract.ts'
 import type { Database } from '../../store/database.ts'
 import { globalId } from '../../store/ids.ts'
 import type { Kind } from '../../store/kind.ts'
 import { jsonKind, kindOf } from '../../store/kind.ts'
-import { Connection, createPrivately, DATABASE_FILE, inUse, isLocked } from '../../store/sqlite/connection.ts'
-import { ApiError, SetupError } from '../../support/errors.ts'
+import { DATABASE_FILE } from '../../store/sqlite/directory.ts'
+import { SetupError } from '../../support/errors.ts'
+import { MIB } from '../../support/units.ts'
 import { beginMigration } from '../progress.ts'
 import { journalFiles, journalPath, readJournal } from './files.ts'
 import { Staging } from './staging.ts'
@@ -27,33 +28,19 @@ const IMPORT_ID = globalId(IMPORT, 'journal')
 
 /** The journal's first log is left with this line alone. Format 1 then refuses to start, instead of starting empty. */
 const NOTICE = `toolhook journal, format ${FORMAT_VERSION}\n`
+/** The staged records, the database with its indexes, and then its log and its reserve. */
+const ROOM_PER_BYTE = 4
+const SPARE_MIB = 100
+const STAGING_FILE = 'journal.staging'
 const FIRST_LOG = { generation: 1, type: 'log' } as const
 
-/** Format 1 held a kernel lock on this file, which SQLite's lock on it conflicts with. */
-function lockOutFormat1(directory: string): Disposable {
-  const file = join(directory, 'lock')
-  createPrivately(file)
-  const sql = new Connection(file)
-  try {
-    sql.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
-  } catch (error) {
-    sql.close()
-    throw isLocked(error) ? inUse(directory) : error
-  }
-  return { [Symbol.dispose]: () => sql.close() }
-}
-
-async function copy(
-  directory: string,
-  database: Database,
-  kinds: readonly Kind<unknown>[],
-  signal: AbortSignal,
-): Promise<number> {
-  using staging = new Staging(join(directory, 'journal.staging'))
-  await readJournal(directory, (frame) => {
+async function copy(directory: string, database: Database, { kinds, log, signal }: ImportContext): Promise<number> {
+  using staging = new Staging(join(directory, STAGING_FILE))
+  const tornBytes = await readJournal(directory, (frame) => {
     signal.throwIfAborted()
     staging.play(frame)
   })
+  if (tornBytes > 0) log.warn({ bytes: tornBytes }, 'dropped an unfinished write at the end of the journal')
   let count = 0
   for await (const records of inLoads(staging.records())) {
     signal.throwIfAborted()
@@ -100,43 +87,53 @@ async function forgetImport(database: Database, kinds: readonly Kind<unknown>[])
 
 export interface ImportContext {
   readonly kinds: readonly Kind<unknown>[]
-  readonly log: Pick<Logger, 'info'>
+  readonly log: Pick<Logger, 'info' | 'warn'>
   readonly signal: AbortSignal
 }
 
-export async function importJournal(
-  directory: string,
-  database: Database,
-  { kinds, log, signal }: ImportContext,
-): Promise<void> {
+export function hasJournal(directory: string): boolean {
+  return existsSync(directory) && Object.keys(sizesOfJournal(directory)).length > 0
+}
+
+function failureOf(error: unknown, sizes: Import['sizes']): unknown {
+  if (error instanceof SetupError || !(error instanceof Error && 'code' in error)) return error
+  const room = Math.ceil((ROOM_PER_BYTE * Object.values(sizes).reduce((sum, size) => sum + size)) / MIB) + SPARE_MIB
+  return new SetupError(
+    `the journal could not be moved, and is unchanged: ${error.message}. Moving it takes up to ${room} MiB more in DATA_DIR`,
+  )
+}
+
+/** The store holds the directory's lock, which keeps format 1 out too. */
+export async function importJournal(directory: string, database: Database, context: ImportContext): Promise<void> {
+  const { kinds, log } = context
   const state = await database.get(IMPORT, IMPORT_ID)
-  if (Object.keys(sizesOfJournal(directory)).length === 0) {
+  if (!hasJournal(directory)) {
+    if (state?.isWhole !== false) return
     // The journal was moved aside after an import had begun, and half of it is no use.
-    if (state?.isWhole === false) await forgetImport(database, kinds)
-    return
+    rmSync(join(directory, STAGING_FILE), { force: true })
+    return forgetImport(database, kinds)
   }
-  using _lock = lockOutFormat1(directory)
   const sizes = sizesOfJournal(directory)
   const isAsImported = Object.entries(sizes).every(([name, size]) => state?.sizes[name] === size)
-  if (state?.isWhole ? !isAsImported : !state && (await database.partitionOf(IMPORT_ID).ids(undefined)).ids.length > 0)
+  if (state ? state.isWhole && !isAsImported : await hasRecords(database))
     throw new SetupError(
       `DATA_DIR ${directory} holds both ${DATABASE_FILE} and a journal that is not in it. Move one of them aside`,
     )
-  if (!state?.isWhole) {
-    const note = (isWhole: boolean): Promise<void> =>
-      database.transactEvenWhenFull(IMPORT_ID, (transaction) => transaction.put(IMPORT, IMPORT_ID, { sizes, isWhole }))
-    log.info(`moving the journal into ${DATABASE_FILE}`)
-    // The old release may have run again since an import that was cut short.
-    if (!isAsImported) await forgetImport(database, kinds)
-    await note(false)
-    const records = await copy(directory, database, kinds, signal).catch((error: unknown) => {
-      throw error instanceof ApiError
-        ? new SetupError(`the journal could not be moved, and is unchanged: ${error.message}`)
-        : error
-    })
-    await beginMigration(database, 1)
-    await note(true)
-    log.info({ records }, 'moved the journal')
+  const note = (isWhole: boolean): Promise<void> =>
+    database.transactEvenWhenFull(IMPORT_ID, (transaction) => transaction.put(IMPORT, IMPORT_ID, { sizes, isWhole }))
+  try {
+    if (!state?.isWhole) {
+      log.info(`moving the journal into ${DATABASE_FILE}`)
+      // The old release may have run again since an import that was cut short.
+      if (!isAsImported) await forgetImport(database, kinds)
+      await note(false)
+      const records = await copy(directory, database, context)
+      await beginMigration(database, 1)
+      await note(true)
+      log.info({ records }, 'moved the journal')
+    }
+  } catch (error) {
+    throw failureOf(error, sizes)
   }
   removeFiles(directory, Object.keys(sizes))
 }

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs'
 import type { Content } from '../../store/contract.ts'
-import { Connection, createPrivately } from '../../store/sqlite/connection.ts'
+import { Connection } from '../../store/sqlite/connection.ts'
 
 // A frame holds operations, as fields that each end in NUL.
 const DELETE = 'D'
@@ -17,10 +17,9 @@ export class Staging implements Disposable {
 
   constructor(file: string) {
     rmSync(file, { force: true })
-    createPrivately(file)
     this.#file = file
     this.#sql = new Connection(file)
-    this.#sql.exec(`PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000;
+    this.#sql.exec(`PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000;
       CREATE TABLE staged (id TEXT NOT NULL UNIQUE, fields BLOB NOT NULL); BEGIN`)
   }
 
@@ -42,7 +41,7 @@ export class Staging implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.#sql.close()
+    this.#sql[Symbol.dispose]()
     rmSync(this.#file)
   }
 

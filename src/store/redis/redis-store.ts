@@ -59,12 +59,12 @@ export class RedisStore implements Store {
       return new RedisPartition(layout, reader, writer, shared)
     })
     await this.#untilItWorks(() => this.#inspectAll())
-    const firstFormat = await this.#untilItWorks(() => this.#takeOver(partitions))
+    const formats = await this.#untilItWorks(() => Promise.all(partitions.map((partition) => partition.formats())))
     this.#lastFailure = undefined
     this.#warnOfRisks()
     this.#inspector = setInterval(() => this.#watch(partitions), INSPECT_EVERY_MS).unref()
     this.#options.log.info({ topology: topology.kind, partitions: count, minReplicas }, 'connected to Redis')
-    return { partitions, firstFormat }
+    return { partitions, firstFormat: Math.min(FORMAT_VERSION, ...formats.flat()) }
   }
 
   whyNotOpen(): string | undefined {
@@ -130,15 +130,6 @@ export class RedisStore implements Store {
     throw new SetupError(
       `the keys under REDIS_PREFIX hold ${stored}, and this toolhook reads format ${FORMAT_VERSION}: upgrade it`,
     )
-  }
-
-  /** Gives the store's first format. If that is an older one, a commit to each partition stops those who write it. */
-  async #takeOver(partitions: readonly RedisPartition[]): Promise<number> {
-    const formats = await Promise.all(partitions.map((partition) => partition.formats()))
-    const firstFormat = Math.min(FORMAT_VERSION, ...formats.flat())
-    if (firstFormat < FORMAT_VERSION && formats.some(([format]) => format !== FORMAT_VERSION))
-      await Promise.all(partitions.map((partition) => partition.commit(EMPTY_COMMIT)))
-    return firstFormat
   }
 
   async #inspectAll(): Promise<void> {

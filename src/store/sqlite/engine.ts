@@ -2,16 +2,18 @@ import { messageOf } from '../../support/errors.ts'
 import type { ChangeGroup, Index, Offset, Range, StoredRecord, Usage } from '../contract.ts'
 import { lengthOf, MAX_READ_BYTES } from '../contract.ts'
 import { ChangeLog } from './change-log.ts'
-import { type Connection, connect, isDamage } from './connection.ts'
+import { type Connection, isDamage } from './connection.ts'
+import { lockDirectory, openDatabaseIn, openDatabaseInMemory } from './directory.ts'
 import { IndexTables } from './indexes.ts'
 import type { PackedCommit, PackedOutcome, ThreadOptions } from './messages.ts'
-import { NEEDS } from './messages.ts'
 import { RecordTables } from './records.ts'
+import { updateSchema } from './schema.ts'
 import type { Space } from './space.ts'
 import { DiskSpace, emptyLog, memorySpace } from './space.ts'
 
 /** The store as SQLite's thread has it. The main thread calls these methods by name. */
 export class Engine {
+  readonly #held = new DisposableStack()
   readonly #sql: Connection
   readonly #records: RecordTables
   readonly #indexes: IndexTables
@@ -19,13 +21,17 @@ export class Engine {
   readonly #space: Space
 
   constructor({ place, kinds, indexUses }: ThreadOptions) {
-    const sql = connect(place.directory, kinds)
+    const { directory } = place
+    if (directory !== undefined) this.#held.use(lockDirectory(directory))
+    const sql = this.#held.use(directory === undefined ? openDatabaseInMemory() : openDatabaseIn(directory))
     this.#sql = sql
     this.#records = new RecordTables(sql)
     this.#indexes = new IndexTables(sql, indexUses)
     this.#changes = new ChangeLog(sql)
-    this.#space =
-      place.directory === undefined ? memorySpace(sql, place.budgetBytes) : new DiskSpace(sql, place.directory)
+    this.#space = directory === undefined ? memorySpace(sql, place.budgetBytes) : new DiskSpace(sql, directory)
+    // On a full disk, the reserve has to go first.
+    this.#reviewSpace()
+    updateSchema(sql, kinds)
   }
 
   firstFormat(): number {
@@ -34,10 +40,11 @@ export class Engine {
 
   /** One transaction for the group. If that fails, each commit gets its own, so that a large one stops no other. */
   commit(commits: readonly PackedCommit[], now: number): PackedOutcome[] {
+    const rollBackIndexes = this.#indexes.begin()
     try {
       return this.#sql.transact(() => this.#apply(commits, now))
     } catch (error) {
-      this.#indexes.reload()
+      rollBackIndexes()
       if (isDamage(error)) throw error
       if (this.#space.makeRoom()) return this.commit(commits, now)
       return commits.length === 1 ? [messageOf(error)] : commits.flatMap((commit) => this.commit([commit], now))
@@ -96,7 +103,7 @@ export class Engine {
   }
 
   close(): void {
-    this.#sql.close()
+    this.#held.dispose()
   }
 
   /** What has committed is durable, whatever becomes of this. */
@@ -121,9 +128,11 @@ export class Engine {
         for (const record of records) bytesToTell -= record ? lengthOf(record) : 0
         return records.map((record, n) => [differing[n] as string, record])
       }
-      for (const [, , , , parts] of writes) for (const [, text] of parts) admittedBytes += text.length
-      const refusal = need === NEEDS.nothing ? undefined : this.#space.refusalOf(need, admittedBytes)
+      let bytes = 0
+      for (const [, , , , parts] of writes) for (const [, text] of parts) bytes += Buffer.byteLength(text)
+      const refusal = this.#space.refusalOf(need, bytes, admittedBytes)
       if (refusal) return refusal
+      admittedBytes += bytes
       // A commit of nothing asks whether the store can be written, which only a write can tell.
       if (writes.length === 0) this.#sql.run("INSERT OR REPLACE INTO meta VALUES ('last probed', ?)", now)
       for (const [n, write] of writes.entries()) this.#records.write(write, found[n]?.[0], version)

@@ -24,6 +24,12 @@ export class IndexTables {
     this.#lookups = new Lookups(sql)
   }
 
+  /** Begins each transaction. What it returns forgets that transaction, should it fail. */
+  begin(): () => void {
+    this.#counted.clear()
+    return this.#lookups.begin()
+  }
+
   change(entries: Flat, tallies: Flat, step: 1 | -1): void {
     for (let n = 0; n < entries.length; n += 3)
       this.#changeEntry(entries[n] as string, entries[n + 1] as string, entries[n + 2] as string, step)
@@ -44,13 +50,6 @@ export class IndexTables {
         )
         if (change < 0) this.#sql.run('DELETE FROM tallies WHERE "group" = ? AND name = ? AND count = 0', group, name)
       }
-    this.#counted.clear()
-  }
-
-  /** Forgets a transaction that failed. */
-  reload(): void {
-    this.#counted.clear()
-    this.#lookups.reload()
   }
 
   scan(range: Range): string[] {

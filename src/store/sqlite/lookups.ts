@@ -6,8 +6,8 @@ import type { Range } from '../contract.ts'
 import { AFTER_ALL, boundsOf } from './bounds.ts'
 import type { Connection } from './connection.ts'
 
-const FILE_AFTER_ENTRIES = 4000
-const SEGMENT_ENTRIES = 60_000
+/** How many entries wait before they are filed, and how many a segment holds before it is split. */
+export const LOOKUP_LIMITS = { unfiled: 4000, segment: 60_000 }
 
 type Row = [name: string, value: string, member: string]
 
@@ -23,22 +23,28 @@ const [UPWARDS, DOWNWARDS] = [scanning('ASC'), scanning('DESC')]
 /** The tables `lookups`, `segments` and `new_lookups`. */
 export class Lookups {
   readonly #sql: Connection
+  readonly #limits: typeof LOOKUP_LIMITS
   /** What `new_lookups` holds, and then what the present transaction has added. */
   #unfiled: Row[] = []
   #savedCount = 0
   #oldestUnfiled = AFTER_ALL
 
-  constructor(sql: Connection) {
+  constructor(sql: Connection, limits = LOOKUP_LIMITS) {
     this.#sql = sql
-    this.reload()
-  }
-
-  /** Forgets what a transaction that failed had added. */
-  reload(): void {
-    this.#clear()
-    for (const [json] of this.#sql.rows<[string]>('SELECT rows FROM new_lookups'))
+    this.#limits = limits
+    for (const [json] of sql.rows<[string]>('SELECT rows FROM new_lookups'))
       for (const row of JSON.parse(json) as Row[]) this.add(...row)
     this.#savedCount = this.#unfiled.length
+  }
+
+  /** Begins each transaction. What it returns forgets that transaction, without a read that could fail too. */
+  begin(): () => void {
+    const [unfiled, savedCount, oldest] = [this.#unfiled, this.#savedCount, this.#oldestUnfiled]
+    return () => {
+      this.#unfiled = unfiled.slice(0, savedCount)
+      this.#savedCount = savedCount
+      this.#oldestUnfiled = oldest
+    }
   }
 
   add(name: string, value: string, member: string): void {
@@ -61,7 +67,7 @@ export class Lookups {
 
   /** Ends each transaction. */
   save(): void {
-    if (this.#unfiled.length >= FILE_AFTER_ENTRIES) this.#file()
+    if (this.#unfiled.length >= this.#limits.unfiled) this.#file()
     if (this.#unfiled.length === this.#savedCount) return
     this.#sql.run('INSERT INTO new_lookups VALUES (?)', JSON.stringify(this.#unfiled.slice(this.#savedCount)))
     this.#savedCount = this.#unfiled.length
@@ -89,11 +95,13 @@ export class Lookups {
       let added = 0
       for (const row of rows)
         added += sql.run('INSERT OR IGNORE INTO lookups VALUES (?, ?, ?, ?)', segment, ...row).changes
-      if (this.#resize(segment, added) > SEGMENT_ENTRIES) this.#split(segment, rows)
+      if (this.#resize(segment, added) > this.#limits.segment) this.#split(segment, rows)
     }
     sql.run('DELETE FROM new_lookups')
     sql.run("DELETE FROM segments WHERE size = 0 AND start != ''")
-    this.#clear()
+    this.#unfiled = []
+    this.#savedCount = 0
+    this.#oldestUnfiled = AFTER_ALL
   }
 
   /** Splits among the latest rows: near the end when members come in order, and near the middle when they do not. */
@@ -113,11 +121,5 @@ export class Lookups {
 
   #resize(segment: number, change: number): number {
     return this.#sql.number('UPDATE segments SET size = size + ? WHERE number = ? RETURNING size', change, segment)
-  }
-
-  #clear(): void {
-    this.#unfiled = []
-    this.#savedCount = 0
-    this.#oldestUnfiled = AFTER_ALL
   }
 }

@@ -43,6 +43,9 @@ export type PackedCommit = [
 export const NEEDS = { room: 0, overdraft: 1, nothing: 2 } as const
 export type Need = (typeof NEEDS)[keyof typeof NEEDS]
 
+/** How far an overdraft may take a budget. Ending a call about doubles it, and a full budget may hold only open ones. */
+export const OVERDRAWN_BUDGET = 2
+
 /** Null once it is durable, the records that differ, or why it was not taken. */
 export type PackedOutcome = null | [id: string, record: StoredRecord | undefined][] | string
 
@@ -53,6 +56,13 @@ export type ThreadReply = [number: number, result: unknown, failure?: ThreadFail
 function addRows({ entries, tallies }: IndexRows, toEntries: Flat, toTallies: Flat): void {
   for (const { name, value, member } of entries) toEntries.push(name, value, member)
   for (const { group, name } of tallies) toTallies.push(group, name)
+}
+
+function needOf({ evenWhenFull, continuesWork, writes }: Commit): Need {
+  if (evenWhenFull) return NEEDS.nothing
+  if (!continuesWork) return NEEDS.room
+  // A duplicate only checks its call.
+  return writes.some(({ content }) => content) ? NEEDS.overdraft : NEEDS.nothing
 }
 
 export function packCommit(commit: Commit): PackedCommit {
@@ -69,6 +79,14 @@ export function packCommit(commit: Commit): PackedCommit {
       content === undefined ? [] : changedParts(write),
     ]
   })
-  const need = commit.evenWhenFull ? NEEDS.nothing : commit.continuesWork ? NEEDS.overdraft : NEEDS.room
-  return [need, commit.version, writes, addedEntries, removedEntries, addedTallies, removedTallies, commit.changes]
+  return [
+    needOf(commit),
+    commit.version,
+    writes,
+    addedEntries,
+    removedEntries,
+    addedTallies,
+    removedTallies,
+    commit.changes,
+  ]
 }

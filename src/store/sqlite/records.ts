@@ -36,13 +36,17 @@ export class RecordTables {
     return { version, head, parts }
   }
 
+  /** It stops at the record that was last when it began, or a slow reader would never catch up with the writers. */
   ids(from: string | undefined): { ids: string[]; next: string | null } {
+    const [after = 0, last = this.#sql.number('SELECT max(number) FROM records')] = from?.split('-').map(Number) ?? []
     const rows = this.#sql.rows<[number, string]>(
-      'SELECT number, id FROM records WHERE number > ? ORDER BY number LIMIT ?',
-      Number(from ?? 0),
+      'SELECT number, id FROM records WHERE number > ? AND number <= ? ORDER BY number LIMIT ?',
+      after,
+      last,
       IDS_IN_ONE_PAGE,
     )
-    return { ids: rows.map(([, id]) => id), next: rows.length === IDS_IN_ONE_PAGE ? String(rows.at(-1)?.[0]) : null }
+    const next = rows.length === IDS_IN_ONE_PAGE ? `${rows.at(-1)?.[0]}-${last}` : null
+    return { ids: rows.map(([, id]) => id), next }
   }
 
   /** `found` is the record's number, if it exists. */

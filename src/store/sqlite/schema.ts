@@ -1,10 +1,15 @@
 // SQLite keeps these statements with their comments, so `.schema` in sqlite3 explains the tables.
+import { FORMAT_VERSION } from '../contract.ts'
 import type { Kind } from '../kind.ts'
+import type { Connection } from './connection.ts'
 
 export const MAX_PARTS = 64
 
 export const SCHEMA = `
+PRAGMA user_version = ${FORMAT_VERSION};
+
 CREATE TABLE meta (name TEXT PRIMARY KEY, value ANY) STRICT, WITHOUT ROWID;
+INSERT INTO meta VALUES ('first format', ${FORMAT_VERSION});
 
 CREATE TABLE records (
   -- All that toolhook knows. Each kind of record has a view, such as "calls".
@@ -64,8 +69,18 @@ CREATE TABLE changes (
 
 export type KindName = Pick<Kind<unknown>, 'letter' | 'name' | 'fields'>
 
-export function viewOf({ letter, name, fields = [] }: KindName): string {
+function viewOf({ letter, name, fields = [] }: KindName): string {
   const columns = fields.map((field, n) => `nullif(head ->> ${n}, 0) AS ${field}, `).join('')
-  const select = `SELECT number, id, ${columns}head FROM records WHERE id GLOB '${letter}*'`
-  return `DROP VIEW IF EXISTS ${name}; CREATE VIEW ${name} AS ${select};`
+  return `CREATE VIEW ${name} AS SELECT number, id, ${columns}head FROM records WHERE id GLOB '${letter}*'`
+}
+
+/** Gives each kind its view, and shuts out releases of an older format. It writes only after an upgrade. */
+export function updateSchema(sql: Connection, kinds: readonly KindName[]): void {
+  const present = new Set(sql.rows<[string]>("SELECT sql FROM sqlite_schema WHERE type = 'view'").flat())
+  const outdated = kinds.filter((kind) => !present.has(viewOf(kind)))
+  if (outdated.length === 0 && sql.number('PRAGMA user_version') === FORMAT_VERSION) return
+  sql.transact(() => {
+    for (const kind of outdated) sql.exec(`DROP VIEW IF EXISTS ${kind.name}; ${viewOf(kind)}`)
+    sql.exec(`PRAGMA user_version = ${FORMAT_VERSION}`)
+  })
 }

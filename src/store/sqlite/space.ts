@@ -1,105 +1,154 @@
-import { rmSync, statfsSync, statSync, writeFileSync } from 'node:fs'
+import { randomBytes } from 'node:crypto'
+import { appendFileSync, rmSync, statfsSync } from 'node:fs'
 import { join } from 'node:path'
 import { MIB } from '../../support/units.ts'
 import type { Usage } from '../contract.ts'
 import type { Connection } from './connection.ts'
+import { PAGE_BYTES } from './connection.ts'
+import { LOG_FILE, sizeOfFile } from './directory.ts'
 import type { Need } from './messages.ts'
-import { NEEDS } from './messages.ts'
-
-const PAGE_BYTES = 4096
+import { NEEDS, OVERDRAWN_BUDGET } from './messages.ts'
 
 /** How much more the database may hold. */
 export interface Space {
   usage(): Usage
-  /** Why a commit of this size cannot be taken now, if it cannot. */
-  refusalOf(need: Need, bytes: number): string | undefined
+  /** Why a commit with so much text cannot be taken, after the earlier ones of its transaction, if it cannot. */
+  refusalOf(need: Need, bytes: number, earlierBytes: number): string | undefined
   /** Called when a write has failed. Says whether to try it again. */
   makeRoom(): boolean
-  /** Called after each transaction. */
+  /** Called after each transaction, and every second. */
   review(): void
 }
 
-const freeBytes = (sql: Connection): number => sql.number('PRAGMA freelist_count') * PAGE_BYTES
-const usedBytes = (sql: Connection): number => sql.number('PRAGMA page_count') * PAGE_BYTES - freeBytes(sql)
-
-/** Calls that exist may grow past the budget by this share, since open work has to end before it can go. */
-const OVERDRAFT_SHARE = 0.1
-
-export function memorySpace(sql: Connection, limitBytes: number): Space {
-  let used = usedBytes(sql)
-  return {
-    usage: () => ({ usedBytes: used, limitBytes }),
-    refusalOf: (need) =>
-      used < limitBytes * (need === NEEDS.overdraft ? 1 + OVERDRAFT_SHARE : 1) ? undefined : 'MEMORY_BUDGET is full',
-    makeRoom: () => false,
-    review() {
-      used = usedBytes(sql)
-    },
-  }
-}
-
-const LOW_DISK_BYTES = 2048 * MIB
-const LARGEST_RESERVE_BYTES = 128 * MIB
-const SMALL_WRITE_BYTES = 256 * 1024
-const REVIEW_EVERY_MS = 1000
-
-/**
- * Deleting needs room in SQLite's log, so a full disk could never be emptied. Once space runs low, a file holds some
- * in reserve. When the disk is full that file goes, and new calls get only the pages that retention frees.
- */
-export class DiskSpace implements Space {
-  readonly #sql: Connection
-  readonly #directory: string
-  readonly #reserve: string
-  #isFull = false
-  #reviewAt = 0
-
-  constructor(sql: Connection, directory: string) {
-    this.#sql = sql
-    this.#directory = directory
-    this.#reserve = join(directory, 'toolhook.reserve')
-    this.review()
-  }
-
-  usage(): Usage {
-    const used = usedBytes(this.#sql)
-    return { usedBytes: used, limitBytes: used + freeBytes(this.#sql) + (this.#isFull ? 0 : this.#disk().free) }
-  }
-
-  refusalOf(need: Need, bytes: number): string | undefined {
-    if (!this.#isFull) return undefined
-    const hasRoom = freeBytes(this.#sql) >= bytes + SMALL_WRITE_BYTES * (need === NEEDS.room ? 2 : 1)
-    return hasRoom ? undefined : 'the disk of DATA_DIR is full'
-  }
-
-  makeRoom(): boolean {
-    const { free, reserve } = this.#disk()
-    if (this.#isFull || free > reserve) return false
-    this.#isFull = true
-    rmSync(this.#reserve, { force: true })
-    emptyLog(this.#sql)
-    return true
-  }
-
-  review(): void {
-    if (this.#isFull) emptyLog(this.#sql)
-    if (performance.now() < this.#reviewAt) return
-    this.#reviewAt = performance.now() + REVIEW_EVERY_MS
-    const { free, reserve } = this.#disk()
-    if (free > LOW_DISK_BYTES + reserve) rmSync(this.#reserve, { force: true })
-    const isReserved = statSync(this.#reserve, { throwIfNoEntry: false }) !== undefined
-    this.#isFull = !isReserved && free < 2 * reserve
-    if (!isReserved && !this.#isFull && free < LOW_DISK_BYTES)
-      writeFileSync(this.#reserve, Buffer.alloc(reserve), { mode: 0o600 })
-  }
-
-  #disk(): { free: number; reserve: number } {
-    const { bavail, blocks, bsize } = statfsSync(this.#directory)
-    return { free: bavail * bsize, reserve: Math.min(LARGEST_RESERVE_BYTES, Math.floor((blocks * bsize) / 4)) }
-  }
-}
+const totalBytes = (sql: Connection): number => sql.number('PRAGMA page_count') * PAGE_BYTES
+const reusableBytes = (sql: Connection): number => sql.number('PRAGMA freelist_count') * PAGE_BYTES
 
 /** Moves the log into the database, and cuts it to nothing. Old versions of pages go with it. */
 export function emptyLog(sql: Connection): void {
   sql.row('PRAGMA wal_checkpoint(TRUNCATE)')
+}
+
+const SHARES_OF_BUDGET = {
+  [NEEDS.room]: 1,
+  [NEEDS.overdraft]: OVERDRAWN_BUDGET,
+  [NEEDS.nothing]: Number.POSITIVE_INFINITY,
+}
+
+export function memorySpace(sql: Connection, limitBytes: number): Space {
+  let usedBytes = 0
+  return {
+    usage: () => ({ usedBytes, limitBytes }),
+    refusalOf: (need, _bytes, earlierBytes) =>
+      usedBytes + earlierBytes < limitBytes * SHARES_OF_BUDGET[need] ? undefined : 'MEMORY_BUDGET is full',
+    makeRoom: () => false,
+    review() {
+      usedBytes = totalBytes(sql) - reusableBytes(sql)
+    },
+  }
+}
+
+const LARGEST_RESERVE_BYTES = 64 * MIB
+/** Below this the log is emptied after each transaction, while the database still has room for its pages. */
+const LOW_DISK_BYTES = 2 * LARGEST_RESERVE_BYTES
+/** For heads and index pages, which are not counted. */
+const OVERHEAD_BYTES = 256 * 1024
+const MEASURE_EVERY_MS = 500
+const BOUNDLESS_BYTES = 2 ** 50
+/** How much of the reserve a commit that enlarges the file must leave. */
+const SHARES_OF_RESERVE = { [NEEDS.room]: 1, [NEEDS.overdraft]: 0.75, [NEEDS.nothing]: 0.5 }
+
+interface Measurement {
+  readonly at: number
+  readonly total: number
+  readonly reusable: number
+  /** On the disk, with the reserve's file and without it. */
+  readonly spare: number
+  readonly free: number
+  /** Enough to delete any record. */
+  readonly reserve: number
+}
+
+/**
+ * Deleting needs room in SQLite's log, so a full disk could never be emptied. The database therefore stops growing
+ * while a reserve is left, and from then on uses only the pages that retention frees. A file holds that reserve until
+ * it is needed, since another program may fill the disk too.
+ */
+export class DiskSpace implements Space {
+  readonly #sql: Connection
+  readonly #directory: string
+  readonly #reserveFile: string
+  #last: Measurement
+
+  constructor(sql: Connection, directory: string) {
+    this.#sql = sql
+    this.#directory = directory
+    this.#reserveFile = join(directory, 'toolhook.reserve')
+    this.#last = { ...this.#measure(), at: Number.NEGATIVE_INFINITY }
+  }
+
+  usage(): Usage {
+    const { total, reusable, spare, reserve } = this.#last
+    return { usedBytes: total - reusable, limitBytes: total + Math.max(spare - reserve, 0) }
+  }
+
+  refusalOf(need: Need, bytes: number, earlierBytes: number): string | undefined {
+    if (need === NEEDS.nothing && bytes === 0) return undefined
+    const { reusable, spare, reserve } = this.#last
+    const logged = earlierBytes + bytes + OVERHEAD_BYTES
+    const growth = Math.max(logged - reusable, 0)
+    const mustStay = growth > 0 ? reserve * SHARES_OF_RESERVE[need] : 0
+    return spare - growth >= Math.max(logged, mustStay) ? undefined : 'the disk of DATA_DIR is full'
+  }
+
+  makeRoom(): boolean {
+    const { spare, free } = this.#measure()
+    if (free === spare || free >= LOW_DISK_BYTES) return false
+    rmSync(this.#reserveFile)
+    this.#emptyLog()
+    return true
+  }
+
+  review(): void {
+    const { at, total, free } = this.#last
+    const mayHaveChanged =
+      free < LOW_DISK_BYTES || performance.now() > at + MEASURE_EVERY_MS || totalBytes(this.#sql) > total + MIB
+    if (!mayHaveChanged) return
+    this.#last = this.#measure()
+    if (this.#last.free < LOW_DISK_BYTES) this.#emptyLog()
+    this.#fillReserve()
+  }
+
+  #emptyLog(): void {
+    const logBytes = sizeOfFile(join(this.#directory, LOG_FILE)) ?? 0
+    if (this.#last.free < logBytes + OVERHEAD_BYTES) rmSync(this.#reserveFile, { force: true })
+    try {
+      emptyLog(this.#sql)
+    } finally {
+      this.#last = this.#measure()
+    }
+  }
+
+  #fillReserve(): void {
+    const { spare, free, reserve } = this.#last
+    if (spare - free >= reserve || spare < 2 * reserve) return
+    // Some file systems give zeros no room.
+    const noise = randomBytes(MIB)
+    for (let held = spare - free; held < reserve; held += MIB) appendFileSync(this.#reserveFile, noise, { mode: 0o600 })
+    this.#last = this.#measure()
+  }
+
+  #measure(): Measurement {
+    const { bavail, blocks, bsize } = statfsSync(this.#directory)
+    // A file system with no size, such as tmpfs with size=0, reports no blocks.
+    const [size, free] = blocks > 0 ? [blocks * bsize, bavail * bsize] : [BOUNDLESS_BYTES, BOUNDLESS_BYTES]
+    const total = totalBytes(this.#sql)
+    return {
+      at: performance.now(),
+      total,
+      reusable: reusableBytes(this.#sql),
+      spare: free + (sizeOfFile(this.#reserveFile) ?? 0),
+      free,
+      reserve: Math.min(total + MIB, size / 4, LARGEST_RESERVE_BYTES),
+    }
+  }
 }

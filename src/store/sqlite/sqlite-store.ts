@@ -20,6 +20,7 @@ import { unavailable } from '../contract.ts'
 import type { Outcome } from '../group-commit.ts'
 import { GroupCommit } from '../group-commit.ts'
 import type { Kind } from '../kind.ts'
+import { unusable } from './directory.ts'
 import type { Engine } from './engine.ts'
 import type { Location, ThreadOptions, ThreadReply, ThreadRequest } from './messages.ts'
 import { packCommit } from './messages.ts'
@@ -46,7 +47,8 @@ export class SqliteStore implements Store, Partition {
     const [, usage, failure] = await store.#request('usage', [])
     if (failure) {
       await store.#thread.terminate()
-      throw failure.kind === 'fault' ? new Error(failure.message) : new SetupError(failure.message)
+      if (failure.kind === 'fault') throw new Error(failure.message)
+      throw failure.kind === 'setup' ? new SetupError(failure.message) : unusable(failure.message)
     }
     store.#usage = usage as Usage
     return store

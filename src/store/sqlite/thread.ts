@@ -1,7 +1,8 @@
 // SQLite's thread. It answers the main thread's requests one at a time, in order.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads'
 import { messageOf, SetupError } from '../../support/errors.ts'
-import { DATABASE_FILE, damaged, isDamage } from './connection.ts'
+import { isDamage } from './connection.ts'
+import { DATABASE_FILE, damaged } from './directory.ts'
 import { Engine } from './engine.ts'
 import type { ThreadFailure, ThreadOptions, ThreadReply, ThreadRequest } from './messages.ts'
 
