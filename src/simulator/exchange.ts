@@ -25,11 +25,10 @@ export async function exchange<Body>(url: string, outgoing: Outgoing): Promise<A
   })
   let text = ''
   for await (const chunk of response.setEncoding('utf8')) text += chunk
-  const isJson = text !== '' && response.headers['content-type']?.includes('json')
-  return {
-    status: response.statusCode ?? 0,
-    headers: response.headers,
-    text,
-    body: isJson ? JSON.parse(text) : undefined,
-  }
+  return answerOf(response.statusCode ?? 0, response.headers, text)
+}
+
+export function answerOf<Body>(status: number, headers: IncomingHttpHeaders, text: string): Answer<Body> {
+  const isJson = text !== '' && /[/+]json\b/.test(headers['content-type'] ?? '')
+  return { status, headers, text, body: isJson ? JSON.parse(text) : undefined }
 }

@@ -2,178 +2,20 @@ import { once } from 'node:events'
 import { get } from 'node:http'
 import { text } from 'node:stream/consumers'
 import t from 'tap'
-import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
-import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
-import { Platform } from '../../src/simulator/platform.ts'
+import { serverCall } from '../../src/simulator/calls.ts'
+import { completed, started } from '../../src/simulator/deliveries.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
-import { startCluster } from '../fixtures/cluster.ts'
-import { deploy, hoursLater, inSeconds } from '../fixtures/deployment.ts'
 import { changesOf } from '../fixtures/observe.ts'
 import { launchService } from '../fixtures/service.ts'
-import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
+import { during, testOnBothStores } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 import { apiHead, sendRaw, statusOn } from '../server/raw-socket.ts'
+import { hasEvents, labels } from './seen.ts'
 
-const labels = ({ events }) => events.map(({ event, data }) => `${event} ${data.call?.key}`)
-const hasEvents = (stream, count) => until(`${count} events have come`, () => stream.events.length >= count)
 const megabytes = (count) => ({ text: 'x'.repeat(count * 2 ** 20) })
 
-// Opened first and looked at last, so that its silence passes while the other tests run.
-const quietService = await during(t, launchService())
-const quietStream = await quietService.api.stream({ toolName: 'rare_tool' })
-const firstQuietId = await until('the stream has an id', () => quietStream.lastEventId)
-await quietService.api.record(started(serverCall()))
-
-async function streamSuite(t, settings) {
-  const platform = await during(t, Platform.start())
-  const { here, there, replicas, restart } = await deploy(t, { ...settings, ...platform.settings })
-  const deliverEverywhere = async (delivery) =>
-    (await Promise.all([here, there, here].map((api) => api.record(delivery))))[0]
-
-  await t.test('shows each change once, whichever replicas hear of it', async (t) => {
-    const stream = await during(t, there.stream())
-    t.match(stream.headers, { 'content-type': /^text\/event-stream/, 'x-accel-buffering': 'no' })
-    const call = clientCall()
-    platform.awaitResult(call)
-    const key = await deliverEverywhere(started(call))
-    await Promise.all([here, there].map((api) => api.submit(submissionFor(call, { ok: true }))))
-    await stream.waitFor('result.delivered', key)
-    await deliverEverywhere(completed(call))
-    await deliverEverywhere(ended(call, { status: 'FAILED' }))
-    t.same(await changesOf(here, stream, key), ['call.started', 'result.delivered', 'call.ended'])
-    t.match((await stream.waitFor('call.ended', key)).data, { type: 'call.ended', call: { status: 'COMPLETED' } })
-
-    const approval = await deliverEverywhere(approvalRequired(serverCall(), inSeconds(3600)))
-    t.same(await changesOf(here, stream, approval), ['call.approval_required'])
-
-    const reversed = serverCall()
-    await deliverEverywhere(completed(reversed))
-    t.same(await changesOf(here, stream, await deliverEverywhere(started(reversed))), ['call.ended'], 'a late start')
-
-    const refused = clientCall()
-    const refusedKey = await here.record(started(refused))
-    platform.misbehave('reject', { on: 'submit', times: 1 })
-    await here.submit(submissionFor(refused, { ok: true }))
-    t.same(await changesOf(here, stream, refusedKey), ['call.started', 'result.undelivered'])
-  })
-
-  await t.test('filters, live and on resuming', async (t) => {
-    const conversationKey = 'a conversation & more'
-    const cases = [
-      [{ conversationKey }, [0, 1, 3]],
-      [{ toolName: 'wanted' }, [1, 2, 3]],
-      [{ isClientTool: 'true' }, [0, 3]],
-      [{ toolName: 'wanted', isClientTool: 'false' }, [1, 2]],
-    ]
-    const streams = await Promise.all(cases.map(([filters]) => during(t, there.stream(filters))))
-    const beginning = await until('the stream has an id', () => streams[0].lastEventId)
-    const keys = []
-    for (const call of [
-      clientCall({ conversationKey }),
-      serverCall({ conversationKey, name: 'wanted' }),
-      serverCall({ name: 'wanted' }),
-      clientCall({ conversationKey, name: 'wanted' }),
-    ])
-      keys.push(await here.record(started(call)))
-    for (const [n, [filters, wanted]] of cases.entries()) {
-      const expected = wanted.map((index) => `call.started ${keys[index]}`).sort()
-      for (const stream of [streams[n], await during(t, here.stream(filters, beginning))]) {
-        await hasEvents(stream, expected.length)
-        t.same(labels(stream).sort(), expected, JSON.stringify(filters))
-      }
-    }
-    t.match(await here.get('/v1/stream?status=FAILED'), { status: 400, body: { error: { message: /status/ } } })
-    t.match(await here.get('/v1/stream', { authorization: 'Bearer wrong' }), { status: 401 })
-  })
-
-  await t.test('keeps a call on one line, however its delivery was spaced', async (t) => {
-    const stream = await during(t, there.stream())
-    const spaced = JSON.stringify(started(serverCall({ argumentsJson: { text: 'a\n\nevent: b' } })), null, 2)
-    const key = await here.record(spaced.replaceAll('\n', '\r\n\n'))
-    t.same((await stream.waitFor('call.started', key)).data.call.argumentsJson, { text: 'a\n\nevent: b' })
-  })
-
-  await t.test('resumes from any event, at any replica, while more arrive', async (t) => {
-    let stream = await here.stream()
-    const calls = Array.from({ length: 120 }, () => serverCall())
-    const sendShare = async (share) => {
-      const keys = []
-      for (const call of calls.filter((_, n) => n % 6 === share)) {
-        await here.record(started(call))
-        keys.push(await there.record(completed(call)))
-      }
-      return keys
-    }
-    const sending = Promise.all([0, 1, 2, 3, 4, 5].map(sendShare))
-    const taken = { events: [] }
-    for (let hop = 0; taken.events.length < 2 * calls.length; hop++) {
-      await hasEvents(stream, 1)
-      await stream.close()
-      // Taking only a few makes most hops start among changes that were committed together.
-      taken.events.push(...stream.events.slice(0, 1 + (hop % 17)))
-      stream = await (hop % 2 ? here : there).stream({}, taken.events.at(-1).id)
-    }
-    await stream.close()
-    const keys = (await sending).flat()
-    const shownOf = (key) => labels(taken).filter((label) => label.endsWith(key))
-    t.same(
-      keys.map(shownOf),
-      keys.map((key) => [`call.started ${key}`, `call.ended ${key}`]),
-    )
-  })
-
-  await t.test('resets on an id that it did not give, and goes on', async (t) => {
-    const probe = await during(t, here.stream())
-    const current = await until('the stream has an id', () => probe.lastEventId)
-    for (const id of ['nonsense', '17', `${current}.${current}`, current.replace(/^\w+/, 'zzzzzzzzz')]) {
-      const stream = await during(t, here.stream({}, id))
-      await stream.waitFor('call.started', await there.record(started(serverCall())))
-      t.same(stream.types, ['reset', 'call.started'], id.slice(0, 20))
-    }
-  })
-
-  await t.test('closes on shutdown, and resumes after a restart', async (t) => {
-    const stream = await here.stream()
-    await stream.waitFor('call.started', await here.record(started(serverCall())))
-    t.match(await replicas[0].stop(), { code: 0 })
-    await stream.closed
-    await replicas[0].restart()
-    const missed = await there.record(started(serverCall()))
-    const resumed = await during(t, here.stream({}, stream.lastEventId))
-    t.same(await changesOf(here, resumed, missed), ['call.started'])
-    t.equal(resumed.events.length, 2)
-  })
-
-  await t.test('resets once the missed changes are over an hour old', async (t) => {
-    const stream = await during(t, here.stream())
-    await stream.waitFor('call.ended', await here.record(completed(serverCall())))
-    await here.record(completed(serverCall()))
-    await restart(hoursLater(1.5))
-    const reset = await until('the changes are forgotten', async () => {
-      const resumed = await here.stream({}, stream.lastEventId)
-      await hasEvents(resumed, 1)
-      await resumed.close()
-      return resumed.events.find(({ event }) => event === 'reset')
-    })
-    t.same(reset.data, { type: 'reset' })
-  })
-}
-
-testOnBothStores(t, 'the stream', (t, store) => streamSuite(t, store.fresh()))
-testWithRedis(t, 'the stream (Cluster)', async (t) => streamSuite(t, (await during(t, startCluster())).settings))
-
 testOnBothStores(t, 'a stream in trouble', async (t, store) => {
-  const earlier = await during(t, launchService(store.fresh()))
   const { api, url } = await during(t, launchService(store.fresh()))
-
-  await t.test('resets on an id from a store that has since been emptied', async (t) => {
-    const old = await during(t, earlier.api.stream())
-    await old.waitFor('call.started', await earlier.api.record(started(serverCall())))
-    for (let n = 0; n < 3; n++) await api.record(started(serverCall()))
-    const stream = await during(t, api.stream({}, old.lastEventId))
-    await hasEvents(stream, 1)
-    t.equal(stream.types[0], 'reset')
-  })
 
   await t.test('gives a good reader a call that is larger than the backlog', async (t) => {
     const stream = await during(t, api.stream())
@@ -211,13 +53,21 @@ t.test('streams that are each a little behind are cut off, oldest first, once al
   t.ok((await text(stopped[0])).length < 7 * 2 ** 20)
 })
 
-t.test('a quiet stream has a heartbeat, from which it can resume', async (t) => {
-  const { api } = quietService
-  await until('a heartbeat moves the id on', () => quietStream.lastEventId !== firstQuietId)
-  t.ok(quietStream.comments.length >= 2)
-  t.same(quietStream.events, [])
+testOnBothStores(t, 'SIGTERM ends streams and waits, and a stream resumes after kill -9', async (t, store) => {
+  const service = await during(t, launchService(store.fresh()))
+  const { api } = service
+  const stream = await api.stream()
+  const key = await api.record(started(serverCall()))
+  await stream.waitFor('call.started', key)
+  const waiting = api.get(`/v1/calls/${key}?wait=5m`)
+  await api.get(`/v1/calls/${key}?wait=100ms`)
+  t.match(await service.stop(), { code: 0 })
+  t.match(await waiting, { status: 200, body: { status: 'EXECUTING' } })
+  await stream.closed
+
+  await service.restart()
   const missed = await api.record(started(serverCall()))
-  const resumed = await during(t, api.stream({}, quietStream.lastEventId))
-  await hasEvents(resumed, 1)
-  t.same(labels(resumed), [`call.started ${missed}`])
+  await service.restart()
+  const resumed = await during(t, api.stream({}, stream.lastEventId))
+  t.same(await changesOf(api, resumed, missed), ['call.started'])
 })

@@ -126,5 +126,6 @@ t.test('the log', async (t) => {
   t.ok(service.logs.some(({ msg }) => msg === 'refused a delivery'))
   t.ok(service.logs.length < 30, 'but 600 deliveries make only a few lines')
   t.notMatch(service.output, 'private-')
+  t.notMatch(service.output, CREDENTIALS.API_TOKEN)
   t.notMatch(service.output, CREDENTIALS.WEBHOOK_SECRET.slice('whsec_'.length))
 })

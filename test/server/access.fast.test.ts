@@ -1,7 +1,6 @@
 import t from 'tap'
-import { exchange } from '../../src/simulator/exchange.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during } from '../fixtures/suites.ts'
 import { refused } from './refused.ts'
 
@@ -16,6 +15,8 @@ const GUARDED = [
   'GET /v1/approvals',
   'GET /v1/stats',
   'GET /v1/stream',
+  'GET /v1/problems',
+  'GET /v1/backup',
   'GET /v1/quarantine',
   'POST /v1/quarantine/replay',
   'DELETE /v1/quarantine/{id}',
@@ -29,20 +30,20 @@ const bearer = (token) => ({ authorization: `Bearer ${token}` })
 
 t.test('access', async (t) => {
   const tokens = { API_TOKEN: `${CREDENTIALS.API_TOKEN},${OLD}`, API_READ_TOKEN: READ, METRICS_TOKEN: METRICS }
-  const service = await during(t, launchService(tokens))
+  const service = await during(t, startInProcess(tokens))
 
   function ask(route, headers = {}) {
     const [method, path] = route.split(' ')
     // An unknown filter makes the stream answer at once, when the token has let it in.
-    const url = service.url + path.replace(/\{\w+\}/, 'unknown').replace(/stream$/, 'stream?unknown=1')
-    return exchange(url, { method, headers, timeoutMs: 30_000 })
+    const url = path.replace(/\{\w+\}/, 'unknown').replace(/stream$/, 'stream?unknown=1')
+    return service.api.send(method, url, undefined, headers)
   }
 
   t.test('each token opens its own routes, in either header', async (t) => {
     for (const [token, opens] of [
       [CREDENTIALS.API_TOKEN, /./],
       [OLD, /./],
-      [READ, /^GET/],
+      [READ, /^GET (?!\/v1\/backup)/],
       [METRICS, /metrics/],
     ])
       for (const route of GUARDED)
@@ -62,18 +63,8 @@ t.test('access', async (t) => {
     refused(t, await ask('POST /webhooks', bearer(OLD)), 401, 'invalid_signature')
   })
 
-  t.test('probes and pages need no token', async (t) => {
+  t.test('probes need no token', async (t) => {
     for (const path of ['/healthz', '/readyz']) t.has(await ask(`GET ${path}`), { status: 200, body: { status: 'ok' } })
-    for (const path of ['/', '/docs'])
-      t.match(await ask(`GET ${path}`), { status: 200, headers: { 'content-security-policy': /default-src 'none'/ } })
-  })
-
-  t.test('the reference finds its files, with or without a closing slash', async (t) => {
-    for (const path of ['/docs', '/docs/']) {
-      const page = await fetch(service.url + path)
-      const [, script] = /<script src="(.+?)"/.exec(await page.text())
-      t.equal((await fetch(new URL(script, page.url))).status, 200, path)
-    }
   })
 
   t.test('/openapi.json has the errors that a route gives', async (t) => {

@@ -1,17 +1,20 @@
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
-import { deploy, inSeconds } from '../fixtures/deployment.ts'
+import { MINUTE, SECOND } from '../../src/support/units.ts'
+import { controlClock } from '../fixtures/clock.ts'
+import { inSeconds } from '../fixtures/deployment.ts'
+import { deployInProcess } from '../fixtures/in-process.ts'
 import { changesOf } from '../fixtures/observe.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
-import { until } from '../fixtures/until.ts'
 
 testOnBothStores(t, 'waiting', async (t, store) => {
-  const { here, there, replicas, restart } = await deploy(t, { ...store.fresh(), STALL_AFTER: '1s' })
+  const clock = controlClock(t)
+  const { here, there, replicas, restart } = await deployInProcess(t, { ...store.fresh(), STALL_AFTER: '1m' })
   /** A wait that is known to have begun, since a shorter one that was sent after it has run out. */
   async function startWaiting(key) {
     const answer = here.get(`/v1/calls/${key}?wait=5m`)
-    await here.get(`/v1/calls/${key}?wait=100ms`)
+    await here.get(`/v1/calls/${key}?wait=30ms`)
     return { answer }
   }
 
@@ -39,8 +42,8 @@ testOnBothStores(t, 'waiting', async (t, store) => {
   await t.test('?wait gives the open call when time is up, and refuses what it cannot read', async (t) => {
     const key = await here.record(started(serverCall()))
     const askedAt = Date.now()
-    t.match(await here.get(`/v1/calls/${key}?wait=300ms`), { status: 200, body: { status: 'EXECUTING' } })
-    t.ok(Date.now() - askedAt >= 295)
+    t.match(await here.get(`/v1/calls/${key}?wait=100ms`), { status: 200, body: { status: 'EXECUTING' } })
+    t.ok(Date.now() - askedAt >= 95)
     for (const wait of ['soon', '-1s', '6m'])
       t.match(await here.get(`/v1/calls/${key}?wait=${wait}`), { status: 400, body: { error: { message: /wait/ } } })
     t.match(await here.get('/v1/calls/unknown?wait=5m'), { status: 404 })
@@ -52,13 +55,15 @@ testOnBothStores(t, 'waiting', async (t, store) => {
     const patient = await here.record(approvalRequired(serverCall(), inSeconds(3600)))
     await here.record(completed(punctual))
     const punctualKey = await here.record(started(punctual))
-    const deadline = inSeconds(1.5)
-    const approval = await here.record(approvalRequired(serverCall(), deadline))
+    const approval = await here.record(approvalRequired(serverCall(), inSeconds(90)))
     const stalled = await here.record(started(stalling))
 
-    t.match((await stream.waitFor('call.overdue', approval)).data.call, { overdue: true, phase: 'pre-terminal' })
-    t.ok(Date.now() >= deadline.getTime(), 'no sooner than its deadline')
+    clock.advance(MINUTE + SECOND)
     t.match((await stream.waitFor('call.overdue', stalled)).data.call, { overdue: true, status: 'EXECUTING' })
+    await replicas[0].sweep()
+    t.same(await changesOf(here, stream, approval), ['call.approval_required'], 'no sooner than its deadline')
+    clock.advance(30 * SECOND)
+    t.match((await stream.waitFor('call.overdue', approval)).data.call, { overdue: true, phase: 'pre-terminal' })
     await there.record(started(stalling))
     await there.record(completed(stalling))
     t.same(await changesOf(here, stream, stalled), ['call.started', 'call.overdue', 'call.ended'])
@@ -69,7 +74,7 @@ testOnBothStores(t, 'waiting', async (t, store) => {
 
   await t.test('a shutdown answers those who wait', async (t) => {
     const { answer } = await startWaiting(await here.record(started(serverCall())))
-    t.match(await replicas[0].stop(), { code: 0 })
+    await replicas[0].stop()
     t.match(await answer, { status: 200, body: { status: 'EXECUTING' } })
     await replicas[0].restart()
   })
@@ -78,10 +83,9 @@ testOnBothStores(t, 'waiting', async (t, store) => {
     const before = await here.stream()
     const early = await here.record(approvalRequired(serverCall(), inSeconds(-1)))
     await before.waitFor('call.overdue', early)
-    const deadline = inSeconds(2)
-    const late = await here.record(approvalRequired(serverCall(), deadline))
+    const late = await here.record(approvalRequired(serverCall(), inSeconds(30)))
     const { id } = await before.waitFor('call.approval_required', late)
-    await restart({}, () => until('the deadline has passed', () => new Date() > deadline))
+    await restart({}, () => clock.advance(MINUTE))
     const after = await during(t, there.stream({}, id))
     await after.waitFor('call.overdue', late)
     await after.waitFor('call.overdue', await here.record(approvalRequired(serverCall(), inSeconds(-1))))
