@@ -136,11 +136,11 @@ async function streamSuite(t, settings) {
 
   await t.test('resets once the missed changes are over an hour old', async (t) => {
     const stream = await during(t, here.stream())
+    const { id } = await stream.waitFor('call.ended', await here.record(completed(serverCall())))
     await stream.waitFor('call.ended', await here.record(completed(serverCall())))
-    await here.record(completed(serverCall()))
     await restart({}, () => clock.advance(1.5 * HOUR))
     const reset = await until('the changes are forgotten', async () => {
-      const resumed = await here.stream({}, stream.lastEventId)
+      const resumed = await here.stream({}, id)
       await hasEvents(resumed, 1)
       await resumed.close()
       return resumed.events.find(({ event }) => event === 'reset')
