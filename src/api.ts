@@ -12,10 +12,13 @@ import { Admission } from './server/admission.ts'
 import { Connections } from './server/connections.ts'
 import { createServer, type Server } from './server/create-server.ts'
 import { healthRoutes } from './server/health.ts'
+import { keyringOf } from './server/keyring.ts'
+import { meRoutes } from './server/me.ts'
 import { describeApi } from './server/openapi.ts'
 import { pageRoutes } from './server/pages.ts'
 import type { Routes } from './server/route-schema.ts'
 import { metricsRoutes } from './telemetry/routes.ts'
+import { approvalRoutes } from './tools/routes.ts'
 import { quarantineRoutes } from './webhooks/quarantine/routes.ts'
 import { webhookRoutes } from './webhooks/routes.ts'
 
@@ -33,6 +36,8 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
   problemRoutes,
   streamRoutes,
   resultRoutes,
+  approvalRoutes,
+  meRoutes,
   quarantineRoutes,
   metricsRoutes,
   backupRoutes,
@@ -53,9 +58,9 @@ export async function buildApi(app: App): Promise<Api> {
     await signed.register(webhookRoutes, app)
   })
   await server.register(async (guarded: Server) => {
-    const { API_READ_TOKEN: read = [], METRICS_TOKEN: metrics = [] } = settings
+    guarded.decorateRequest('caller')
     admission.guardAnswers(guarded)
-    guarded.addHook('onRequest', requireToken({ write: credentials.API_TOKEN, read, metrics }))
+    guarded.addHook('onRequest', requireToken(keyringOf(settings, credentials, app.callbacks)))
     admission.guardRequests(guarded)
     for (const routes of GUARDED_ROUTES) await guarded.register(routes, app)
   })

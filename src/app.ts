@@ -1,8 +1,8 @@
 // Wires the parts together. Nothing here listens or starts: service.ts does that.
 
 import type { Logger } from 'pino'
-import type { Observer } from './calls/calls.ts'
 import { Calls } from './calls/calls.ts'
+import { CONVERSATION, CONVERSATIONS_BY_AGE } from './calls/conversations.ts'
 import { Deadlines } from './calls/deadlines.ts'
 import { Finder } from './calls/finder.ts'
 import { Retention } from './calls/retention.ts'
@@ -13,10 +13,12 @@ import { Feed } from './changes/feed.ts'
 import { FrameWriter } from './changes/frames.ts'
 import { Streams } from './changes/streams.ts'
 import type { Credentials } from './config/credentials.ts'
+import { memoryLimit } from './config/memory-limit.ts'
 import type { Settings } from './config/settings.ts'
-import { SignedPoster } from './jobs/signed-poster.ts'
+import type { Tools } from './config/tools.ts'
+import { EXPIRING_JOBS, JOB } from './jobs/job.ts'
 import { deleteDue } from './jobs/sweep.ts'
-import type { Duties } from './jobs/worker.ts'
+import type { Duties, Sweep } from './jobs/worker.ts'
 import { Worker } from './jobs/worker.ts'
 import { migrations } from './migrations/migrations.ts'
 import { Migrator } from './migrations/migrator.ts'
@@ -25,15 +27,28 @@ import { PlatformClient } from './platform/client.ts'
 import { Problems } from './problems/problems.ts'
 import { StoreProbe } from './problems/store-probe.ts'
 import { Forwarder } from './results/forwarder.ts'
+import { forgetUsedKeys } from './results/idempotency.ts'
 import { Intake } from './results/intake.ts'
 import { Results } from './results/results.ts'
+import type { Audit } from './server/access.ts'
+import { auditTo } from './server/access.ts'
 import { ChangeRetention } from './store/change-retention.ts'
 import type { Store } from './store/contract.ts'
 import { Database } from './store/database.ts'
-import { Poster } from './support/outgoing/post.ts'
-import { SECOND } from './support/units.ts'
+import { Budget } from './support/budget.ts'
+import { HttpClient } from './support/outgoing/http-client.ts'
+import { CallbackTokens } from './support/signing/callback-tokens.ts'
+import { SignedPoster } from './support/signing/signed-poster.ts'
+import { ThrottledLog } from './support/throttled-log.ts'
+import { MINUTE, SECOND } from './support/units.ts'
 import type { Metrics } from './telemetry/metrics.ts'
-import { ToolRunner } from './tools/runner.ts'
+import type { Traces } from './telemetry/traces.ts'
+import { Attempts } from './tools/attempts.ts'
+import { Executions } from './tools/executions.ts'
+import { HandlerClient } from './tools/handler-client.ts'
+import { Planner } from './tools/planner.ts'
+import { RunReporter } from './tools/reporter.ts'
+import { Runner } from './tools/runner.ts'
 import { envelopeFrom } from './webhooks/envelope.ts'
 import { headerFilter } from './webhooks/quarantine/kept-delivery.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
@@ -41,115 +56,198 @@ import { Quarantine } from './webhooks/quarantine/quarantine.ts'
 import { Replay } from './webhooks/quarantine/replay.ts'
 import { Receiver } from './webhooks/receiver.ts'
 import { Recorder } from './webhooks/recorder.ts'
+import { Repeats } from './webhooks/repeats.ts'
+import type { Verifier } from './webhooks/verify.ts'
 import { createVerifier } from './webhooks/verify.ts'
 
 export interface Foundations {
   readonly settings: Settings
   readonly credentials: Credentials
+  readonly tools: Tools
   readonly log: Logger
   readonly store: Store
   readonly metrics: Metrics
-  readonly observers: readonly Observer[]
+  readonly traces: Traces | undefined
 }
 
-export type App = ReturnType<typeof buildApp>
+/** What every capability builds on. */
+interface Core extends Foundations {
+  readonly database: Database
+  readonly worker: Worker
+  readonly problems: Problems
+  readonly http: HttpClient
+  readonly poster: SignedPoster
+  readonly platform: PlatformClient | undefined
+  readonly views: CallViews
+  readonly reporter: RunReporter
+  readonly notifier: Notifier | undefined
+  readonly calls: Calls
+  readonly deadlines: Deadlines
+  readonly feed: Feed
+  readonly endings: Endings
+}
 
-export function buildApp({ settings, credentials, log, store, metrics, observers }: Foundations) {
+interface Receiving {
+  readonly verify: Verifier
+  readonly receiver: Receiver
+  readonly quarantine: Quarantine
+  readonly replay: Replay
+}
+
+interface Running {
+  readonly callbacks: CallbackTokens
+  readonly executions: Executions
+  readonly runner: Runner
+}
+
+export interface App extends Core, Receiving, Running {
+  readonly audit: Audit
+  readonly storeProbe: StoreProbe
+  readonly finder: Finder
+  readonly streams: Streams
+  readonly results: Results
+  readonly migrator: Migrator
+  readonly duties: Duties
+}
+
+function buildPlatform(
+  { settings, log }: Foundations,
+  http: HttpClient,
+  problems: Problems,
+): PlatformClient | undefined {
+  const {
+    UPSTREAM_URL: url,
+    UPSTREAM_API_KEY: apiKey,
+    UPSTREAM_TIMEOUT: timeoutMs,
+    UPSTREAM_SYNC_TIMEOUT: syncTimeoutMs,
+  } = settings
+  const complaints = new ThrottledLog(log, 'error')
+  const onUnauthorized = (status: number): void => {
+    const message = `The platform answered ${status}: check UPSTREAM_API_KEY, and that it may act for the conversation's user.`
+    complaints.write(message)
+    problems.note('upstream_unauthorized', message)
+  }
+  const budget = new Budget(memoryLimit() / 16)
+  return url && apiKey
+    ? new PlatformClient(http, { url, apiKey, timeoutMs, syncTimeoutMs, budget, onUnauthorized })
+    : undefined
+}
+
+function buildCore(foundations: Foundations): Core {
+  const { settings, tools, log, store, metrics, traces } = foundations
   const database = new Database(store)
   const worker = new Worker(database, log)
-  const poster = new Poster()
   const problems = new Problems(database)
-  const storeProbe = new StoreProbe(database, problems)
-  const calls: Calls = new Calls(database, {
-    reactions: [(...change) => notifier?.react(...change), (...change) => runner?.react(...change)],
-    observers,
-  })
-  const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
-  const retention = new Retention(database, calls, settings.RETENTION)
-  const finder = new Finder(database, deadlines)
-  const views = new CallViews(settings.STALL_AFTER, settings.APPROVAL_URL)
-
-  const signatureHeaders = settings.WEBHOOK_SIGNATURE_HEADER ?? []
-  const verify = createVerifier(settings.WEBHOOK_SCHEME, credentials.WEBHOOK_SECRET, signatureHeaders)
-  const keepHeaders = headerFilter([...credentials.WEBHOOK_SECRET, ...credentials.API_TOKEN], signatureHeaders)
-  const quarantine = new Quarantine(database, keepHeaders, settings.QUARANTINE_MAX_BYTES)
-  const recorder = new Recorder(database, calls, deadlines)
-  const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine, problems)
-  const replay = new Replay(database, calls, receiver, recorder, quarantine)
-
-  const feed = new Feed(database, (error) => worker.report(error))
-  const streams = new Streams(database, feed, new FrameWriter(database, views))
-  const endings = new Endings(feed, calls)
-
-  const { UPSTREAM_URL: url, UPSTREAM_API_KEY: apiKey } = settings
-  const timeouts = { timeoutMs: settings.UPSTREAM_TIMEOUT, syncTimeoutMs: settings.UPSTREAM_SYNC_TIMEOUT }
-  const platform = url && apiKey ? new PlatformClient(poster, { url, apiKey, ...timeouts }) : undefined
-  const forwarder = new Forwarder(calls, worker, platform)
-  const results = new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform)
-
-  const signed = new SignedPoster(poster, settings.OUTBOUND_SECRET ?? [])
-  const notifier: Notifier | undefined =
+  const http = new HttpClient(settings)
+  const poster = new SignedPoster(http, settings.OUTBOUND_SECRET ?? [])
+  const platform = buildPlatform(foundations, http, problems)
+  const views = new CallViews(settings)
+  const reporter = new RunReporter(log, metrics, problems)
+  const notifier =
     settings.NOTIFY_URL &&
-    new Notifier(database, calls, views, worker, signed, {
+    new Notifier(database, views, worker, poster, {
       url: settings.NOTIFY_URL,
       types: settings.NOTIFY_ON,
       log,
       problems,
       count: (outcome) => metrics.countNotification(outcome),
     })
-  const runner: ToolRunner | undefined =
-    settings.TOOL_HANDLERS &&
-    new ToolRunner(calls, views, worker, signed, endings, {
-      handlers: settings.TOOL_HANDLERS,
-      concurrency: settings.TOOL_CONCURRENCY,
-      timeoutMs: settings.TOOL_TIMEOUT,
-      maxAgeMs: settings.TOOL_MAX_AGE,
-      maxAnswerBytes: settings.MAX_BODY_BYTES,
-    })
-
-  const migrator = new Migrator(database, migrations(calls), log)
-  const changeRetention = new ChangeRetention(database, settings.RETENTION)
-  const duties: Duties = {
-    queues: [forwarder, notifier ?? [], runner?.queues() ?? []].flat(),
-    groups: [],
-    sweeps: [
-      { everyMs: SECOND, pass: () => migrator.sweep() },
-      { everyMs: SECOND / 4, pass: () => deadlines.markOverdue() },
-      { everyMs: SECOND / 4, pass: () => retention.removeExpired() },
-      { everyMs: SECOND, pass: () => changeRetention.sweep() },
-      {
-        everyMs: SECOND,
-        pass: () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - settings.RETENTION),
-      },
-      { everyMs: 2 * SECOND, pass: () => problems.save() },
-      { everyMs: 60 * SECOND, pass: () => problems.removeExpired() },
-      { everyMs: 30 * SECOND, pass: () => refreshNamedTools(database, calls) },
-    ],
-  }
-
-  const waitForEnd = (key: string, signal: AbortSignal): Promise<boolean> => endings.waitFor(key, signal)
+  const planner = new Planner({ tools, worker, reporter, maxAgeMs: settings.TOOL_MAX_AGE })
+  const calls = new Calls(database, [planner, notifier ?? [], metrics, traces ?? []].flat())
+  const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
+  const feed = new Feed(database, (error) => worker.report(error))
+  const endings = new Endings(feed, calls)
   return {
-    settings,
-    credentials,
-    log,
-    metrics,
+    ...foundations,
     database,
-    problems,
-    storeProbe,
     worker,
+    problems,
+    http,
     poster,
-    calls,
-    duties,
-    migrator,
-    finder,
+    platform,
     views,
-    verify,
-    receiver,
-    quarantine,
-    replay,
+    reporter,
+    notifier,
+    calls,
+    deadlines,
     feed,
-    streams,
-    waitForEnd,
-    results,
+    endings,
+  }
+}
+
+function buildReceiving({ settings, credentials, database, calls, deadlines, platform, problems }: Core): Receiving {
+  const signatureHeaders = settings.WEBHOOK_SIGNATURE_HEADER ?? []
+  const verify = createVerifier(settings.WEBHOOK_SCHEME, credentials.WEBHOOK_SECRET, signatureHeaders)
+  const keepHeaders = headerFilter([...credentials.WEBHOOK_SECRET, ...credentials.API_TOKEN], signatureHeaders)
+  const quarantine = new Quarantine(database, keepHeaders, settings.QUARANTINE_MAX_BYTES)
+  const recorder = new Recorder(database, calls, deadlines, platform && new Repeats(database, platform))
+  const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine, problems)
+  const replay = new Replay(database, calls, receiver, recorder, quarantine)
+  return { verify, receiver, quarantine, replay }
+}
+
+function buildRunning(core: Core): Running {
+  const { settings, credentials, database, calls, worker, poster, traces } = core
+  const { TOOL_MAX_AGE: maxAgeMs, MAX_BODY_BYTES: maxAnswerBytes } = settings
+  const callbacks = new CallbackTokens(credentials.WEBHOOK_SECRET)
+  const executions = new Executions(database, calls, worker, maxAgeMs)
+  const handlers = new HandlerClient({ poster, maxAnswerBytes })
+  const attempts = new Attempts({
+    ...core,
+    handlers,
+    executions,
+    callbacks,
+    traceparentOf: (call) => traces?.traceparentOf(call),
+  })
+  return { callbacks, executions, runner: new Runner({ ...core, executions, attempts, maxAgeMs }) }
+}
+
+function sweepsOf(
+  { settings, database, calls, deadlines, problems }: Core,
+  executions: Executions,
+  migrator: Migrator,
+): Sweep[] {
+  const { RETENTION } = settings
+  const retention = new Retention(database, calls, RETENTION)
+  const changeRetention = new ChangeRetention(database, RETENTION)
+  const every = (everyMs: number, pass: Sweep['pass']): Sweep => ({ everyMs, pass })
+  return [
+    every(SECOND, () => migrator.sweep()),
+    every(SECOND / 4, () => deadlines.markOverdue()),
+    every(SECOND / 4, () => executions.sweep()),
+    every(SECOND / 4, () => retention.removeExpired()),
+    every(SECOND, () => changeRetention.sweep()),
+    every(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - RETENTION)),
+    every(SECOND, () => deleteDue(database, CONVERSATION, CONVERSATIONS_BY_AGE, Date.now() - RETENTION)),
+    every(SECOND, () => forgetUsedKeys(database, calls, RETENTION)),
+    // The migration has a use for expired jobs.
+    every(MINUTE, async () => (await migrator.isDone()) && deleteDue(database, JOB, EXPIRING_JOBS, Date.now())),
+    every(2 * SECOND, () => problems.save()),
+    every(MINUTE, () => problems.removeExpired()),
+    every(30 * SECOND, () => refreshNamedTools(database, calls)),
+  ]
+}
+
+export function buildApp(foundations: Foundations): App {
+  const core = buildCore(foundations)
+  const { log, database, worker, problems, platform, views, notifier, calls, deadlines, feed } = core
+  const running = buildRunning(core)
+  const forwarder = new Forwarder(database, calls, worker, platform)
+  const migrator = new Migrator(database, migrations(calls), log)
+  return {
+    ...core,
+    ...buildReceiving(core),
+    ...running,
+    audit: auditTo(log),
+    storeProbe: new StoreProbe(database, problems),
+    finder: new Finder(database, deadlines),
+    streams: new Streams(database, feed, new FrameWriter(database, views)),
+    results: new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform),
+    migrator,
+    duties: {
+      queues: [forwarder, notifier ?? []].flat(),
+      groups: [running.runner],
+      sweeps: sweepsOf(core, running.executions, migrator),
+    },
   }
 }

@@ -1,9 +1,9 @@
 // The package's exports. Each TypeBox schema also names the type of what it accepts.
 
-export { CallPage, CallView, EventView, SubmissionView } from './calls/schemas.ts'
+export { CallPage, CallView, EventView, ExecutionView, SubmissionView } from './calls/schemas.ts'
 export { Stats } from './calls/statistics/schemas.ts'
 export { StreamedChange } from './changes/schemas.ts'
-export type { Anomaly, ChangeType, Phase, Status, SubmissionState } from './lifecycle/vocabulary.ts'
+export type { Anomaly, ChangeType, ExecutionState, Phase, Status, SubmissionState } from './lifecycle/vocabulary.ts'
 export { Notification } from './notifications/schemas.ts'
 export {
   ClientToolResult,

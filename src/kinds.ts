@@ -1,4 +1,5 @@
 import { UNFINISHED_RESTORE } from './backup/restore.ts'
+import { CONVERSATION } from './calls/conversations.ts'
 import { CALL } from './calls/kind.ts'
 import { SHARED_ID } from './calls/shared-ids.ts'
 import { JOB } from './jobs/job.ts'
@@ -6,6 +7,7 @@ import { IMPORT } from './migrations/journal/import.ts'
 import { PROGRESS } from './migrations/progress.ts'
 import { HOLD } from './notifications/notifier.ts'
 import { LEDGER } from './problems/problems.ts'
+import { USED_KEY } from './results/idempotency.ts'
 import type { Kind } from './store/kind.ts'
 import { KEPT_DUPLICATE } from './webhooks/quarantine/kept-duplicates.ts'
 import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/quarantine.ts'
@@ -15,6 +17,8 @@ export const KINDS: readonly Kind<unknown>[] = [
   CALL,
   SHARED_ID,
   JOB,
+  CONVERSATION,
+  USED_KEY,
   QUARANTINED,
   QUARANTINE_SIZE,
   KEPT_DUPLICATE,

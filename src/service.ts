@@ -4,13 +4,13 @@ import { type Logger, pino } from 'pino'
 import { type Api, buildApi } from './api.ts'
 import { type App, buildApp } from './app.ts'
 import { refuseUnfinishedRestore } from './backup/restore.ts'
-import type { Observer } from './calls/calls.ts'
 import {
   credentialsFile,
   ensureCredentials,
   requireCredentialsWhereShared,
   unsetCredentials,
 } from './config/credentials.ts'
+import { loadTools } from './config/load-tools.ts'
 import type { Settings } from './config/settings.ts'
 import { IN_MEMORY } from './config/settings.ts'
 import { KINDS } from './kinds.ts'
@@ -63,13 +63,13 @@ async function announceReadiness({ storeProbe, log }: App, stopping: AbortSignal
   }
 }
 
-async function stop({ feed, worker, poster, problems, database }: App, api: Api): Promise<void> {
+async function stop({ feed, worker, http, problems, database }: App, api: Api): Promise<void> {
   const closing = api.server.close()
   await Promise.all([feed.close(), worker.stop()])
   await api.settled(REQUEST_PATIENCE_MS)
   await worker.leases.drain()
   api.server.server.closeAllConnections()
-  await Promise.all([closing, poster.close(), problems.save().catch((error: unknown) => worker.report(error))])
+  await Promise.all([closing, http.close(), problems.save().catch((error: unknown) => worker.report(error))])
   await database.store.close()
 }
 
@@ -77,16 +77,12 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
   requireCredentialsWhereShared(settings)
   const metrics = new Metrics()
   const traces = tracing && new (await import('./telemetry/traces.ts')).Traces(tracing, log)
-  const observers = [metrics, traces ?? []].flat().map(
-    (each): Observer =>
-      (type, call) =>
-        each.observe(type, call),
-  )
+  const tools = await loadTools(settings)
   const store = await createStore(settings, KINDS, {
     log,
     timeGroup: (milliseconds) => metrics.timeCommit(milliseconds),
   })
-  const app = buildApp({ settings, credentials: ensureCredentials(settings), log, store, metrics, observers })
+  const app = buildApp({ settings, credentials: ensureCredentials(settings), tools, log, store, metrics, traces })
   const api = await buildApi(app)
   const generated = unsetCredentials(settings)
   if (generated.length > 0)

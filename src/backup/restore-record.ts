@@ -3,15 +3,17 @@
 
 import { CALL } from '../calls/kind.ts'
 import { firstIdOf, restoreCall, SHARED_ID } from '../calls/shared-ids.ts'
-import type { Job } from '../jobs/job.ts'
-import { JOB, newJob } from '../jobs/job.ts'
+import type { Job, JobOrder } from '../jobs/job.ts'
+import { JOB, newJob, partsOfQueue } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'
+import { isOpen } from '../lifecycle/execution.ts'
 import { isUnsettled } from '../lifecycle/submission.ts'
 import { IMPORT } from '../migrations/journal/import.ts'
 import { PROGRESS } from '../migrations/progress.ts'
 import { FORWARD_QUEUE, forwardOrder } from '../results/outgoing.ts'
 import type { Kind } from '../store/kind.ts'
 import type { Transaction } from '../store/transaction.ts'
+import { RUN_QUEUES, runOrder } from '../tools/planner.ts'
 import type { KeptDelivery } from '../webhooks/quarantine/kept-delivery.ts'
 import { addToQuarantine, QUARANTINE_SIZE, QUARANTINE_SIZE_ID, QUARANTINED } from '../webhooks/quarantine/quarantine.ts'
 
@@ -23,17 +25,21 @@ export function lockFor(kind: Kind<unknown>, id: string): string {
   return kind === CALL ? firstIdOf(id) : id
 }
 
+/** Since the backup, its tool may have run, and its result may have been sent. */
 function restoreCallWithJobs(transaction: Transaction, call: Call): void {
-  restoreCall(transaction, call)
-  // The result may have been sent since the backup.
-  if (call.submission && isUnsettled(call.submission)) {
-    const job = newJob(forwardOrder(call), transaction.now)
-    transaction.put(JOB, job.id, { ...job, wasInterrupted: true })
-  }
+  const { execution, submission } = call
+  const resume = (order: JobOrder): void =>
+    transaction.put(JOB, order.id, { ...newJob(order, transaction.now), wasInterrupted: true })
+  restoreCall(
+    transaction,
+    execution && isOpen(execution) ? { ...call, execution: { ...execution, wasRestored: true } } : call,
+  )
+  if (execution?.state === 'queued' || execution?.state === 'running') resume(runOrder(call))
+  if (submission && isUnsettled(submission)) resume(forwardOrder(call))
 }
 
 function restoreJob(transaction: Transaction, job: Job): void {
-  if (job.queue === FORWARD_QUEUE) return
+  if ([FORWARD_QUEUE, RUN_QUEUES].includes(partsOfQueue(job.queue)[0])) return
   transaction.put(
     JOB,
     job.id,

@@ -28,7 +28,7 @@ export const backupRoutes: Routes<{ database: Database; migrator: Migrator }> = 
 ) => {
   server.get(
     '/v1/backup',
-    { schema, exposeHeadRoute: false, config: { permission: 'write', room: 'downloads' } },
+    { schema, exposeHeadRoute: false, config: { permission: 'administer', room: 'downloads' } },
     async (request, reply) => {
       await migrator.untilDone(request.signal)
       return sendLines(reply, writeBackup(eachRecord(database)))

@@ -9,14 +9,30 @@ import { NameLimit } from '../support/name-limit.ts'
 import { CALL } from './kind.ts'
 import { firstIdOf, touchSharedId } from './shared-ids.ts'
 
-/** Runs inside the transaction that makes the change, so that what it orders commits with it. */
-export type Reaction = (transaction: Transaction, type: ChangeType, call: Call) => void
-/** Runs once the change is durable, on the replica that made it. */
-export type Observer = (type: ChangeType, call: Call) => void
+/** Takes part in every saving of a call. Each method is optional. */
+export interface CallListener {
+  /** May add to the call before it is saved. */
+  amend?(transaction: Transaction, before: Call | undefined, call: Call): Call
+  /** Runs inside the transaction, so that what it orders commits with the call. */
+  react?(transaction: Transaction, saved: Saved): void
+  /** Runs once a change is durable, on the replica that made it. */
+  observe?(type: ChangeType, call: Call): void
+}
 
-export interface Listeners {
-  readonly reactions: readonly Reaction[]
-  readonly observers: readonly Observer[]
+export interface Saved {
+  readonly before: Call | undefined
+  readonly call: Call
+  readonly changes: readonly ChangeType[]
+}
+
+/** `key` may be anything that a user typed. */
+export async function findCall(database: Database, key: string): Promise<Call | undefined> {
+  const call = isIdOf(CALL, idOf(key)) ? await database.get(CALL, idOf(key)) : undefined
+  return call?.key === key ? call : undefined
+}
+
+export function noSuchCall(): ApiError {
+  return new ApiError('not_found', 'no call has this key; it may have passed RETENTION')
 }
 
 /** A change in the store's log is one word: the index of its type, and the call's key. */
@@ -29,23 +45,21 @@ export class Calls {
   /** The tools that the statistics show by name. */
   readonly namedTools = new NameLimit(MAX_TOOL_NAMES)
   readonly #database: Database
-  readonly #listeners: Listeners
+  readonly #listeners: readonly CallListener[]
 
-  constructor(database: Database, listeners: Listeners) {
+  constructor(database: Database, listeners: readonly CallListener[] = []) {
     this.#database = database
     this.#listeners = listeners
   }
 
-  /** `key` may be anything that a user typed. */
-  async find(key: string): Promise<Call | undefined> {
-    const call = isIdOf(CALL, idOf(key)) ? await this.#database.get(CALL, idOf(key)) : undefined
-    return call?.key === key ? call : undefined
+  find(key: string): Promise<Call | undefined> {
+    return findCall(this.#database, key)
   }
 
   /** As `find`, for a route. */
   async require(key: string): Promise<Call> {
     const call = await this.find(key)
-    if (!call) throw new ApiError('not_found', 'no call has this key; it may have passed RETENTION')
+    if (!call) throw noSuchCall()
     return call
   }
 
@@ -55,33 +69,45 @@ export class Calls {
   }
 
   /** Background work on one call, which a full store still allows. */
-  update<Result>(key: string, work: (transaction: Transaction, call: Call | undefined) => Result): Promise<Result> {
+  update<Result>(
+    key: string,
+    work: (transaction: Transaction, call: Call | undefined) => Result | Promise<Result>,
+  ): Promise<Result> {
     return this.#database.transactEvenWhenFull(firstIdOf(idOf(key)), (transaction) =>
       work(transaction, this.guess(transaction, key)),
     )
   }
 
-  save(transaction: Transaction, call: Call): void {
-    const before = this.saveQuietly(transaction, call)
-    for (const type of changesBetween(before, call)) {
-      transaction.announce(CHANGE_TYPES.indexOf(type) + call.key)
-      for (const react of this.#listeners.reactions) react(transaction, type, call)
+  /** Gives the call as it is saved. */
+  save(transaction: Transaction, changed: Call): Call {
+    const before = transaction.guess(CALL, idOf(changed.key))
+    if (changed === before) return before
+    const listeners = this.#listeners
+    const call = this.saveQuietly(
+      transaction,
+      listeners.reduce((next, each) => each.amend?.(transaction, before, next) ?? next, changed),
+    )
+    const changes = changesBetween(before, call)
+    for (const type of changes) transaction.announce(CHANGE_TYPES.indexOf(type) + call.key)
+    for (const listener of listeners) listener.react?.(transaction, { before, call, changes })
+    if (changes.length > 0)
       transaction.afterwards(() => {
-        for (const observe of this.#listeners.observers) observe(type, call)
+        for (const type of changes) for (const listener of listeners) listener.observe?.(type, call)
       })
-    }
+    return call
   }
 
-  /** Saves with no change and no reaction, and returns what was there before. */
-  saveQuietly(transaction: Transaction, call: Call): Call | undefined {
+  /** Saves with no change and no reaction, and gives the call as it is saved. */
+  saveQuietly(transaction: Transaction, call: Call): Call {
     const id = idOf(call.key)
     const before = transaction.guess(CALL, id)
     if (call === before) return before
     const endsNow = endingOf(call) && !(before && endingOf(before))
     const countsByName = endsNow ? this.namedTools.admits(call.toolName) : call.countsByName
-    transaction.put(CALL, id, { ...call, countsByName, format: 2 })
+    const saved: Call = { ...call, countsByName, format: 2 }
+    transaction.put(CALL, id, saved)
     touchSharedId(transaction, call, 0)
-    return before
+    return saved
   }
 
   remove(transaction: Transaction, call: Call): void {

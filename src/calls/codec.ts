@@ -1,7 +1,9 @@
 // A call as a record. The head is a list, with times as offsets from the key's, because there are millions of them.
+// A new field goes at the end of its list, where older records lack it.
 
 import type { Call } from '../lifecycle/call.ts'
 import type { Arrival, CallEvent, Digests, Headers } from '../lifecycle/event.ts'
+import type { Execution } from '../lifecycle/execution.ts'
 import type { Submission } from '../lifecycle/submission.ts'
 import type { EventStatus } from '../platform/wire.ts'
 import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
@@ -17,6 +19,9 @@ const WAS_OVERDUE = 1
 const SHARES_ID = 2
 const COUNTS_BY_NAME = 4
 const FORMAT_2 = 8
+const WAS_LISTED = 16
+const IS_RUN_GUESSED = 32
+const IS_DISMISSED = 64
 
 /** Null takes four characters, and 0 one. */
 type Or0<Value> = Value | 0
@@ -53,6 +58,7 @@ type PackedSubmission = [
   attempts: number,
   lastError: Or0<string>,
   history: Submission['history'],
+  source?: Submission['source'],
 ]
 
 type Head = [
@@ -66,6 +72,7 @@ type Head = [
   flags: number,
   submission: Or0<PackedSubmission>,
   events: PackedEvent[],
+  execution?: Or0<Execution>,
 ]
 
 const LISTED_ARGUMENTS_PART = 0
@@ -148,6 +155,7 @@ function packSubmission(submission: Submission, origin: number): PackedSubmissio
     submission.attempts,
     submission.lastError ?? 0,
     submission.history,
+    submission.source,
   ]
 }
 
@@ -163,6 +171,7 @@ function unpackSubmission(packed: PackedSubmission, text: string, origin: number
     attempts,
     lastError,
     history,
+    source,
   ] = packed
   return {
     text,
@@ -176,6 +185,8 @@ function unpackSubmission(packed: PackedSubmission, text: string, origin: number
     attempts,
     lastError: lastError || null,
     history,
+    // Format 1 did not say, and this is the one that is checked the most.
+    source: source ?? 'key',
   }
 }
 
@@ -192,17 +203,32 @@ export function encodeCall(call: Call): Content {
     (call.wasOverdue ? WAS_OVERDUE : 0) |
       (call.sharesId ? SHARES_ID : 0) |
       (call.countsByName ? COUNTS_BY_NAME : 0) |
-      (call.format === 2 ? FORMAT_2 : 0),
+      (call.format === 2 ? FORMAT_2 : 0) |
+      (call.wasListed ? WAS_LISTED : 0) |
+      (call.isRunGuessed ? IS_RUN_GUESSED : 0) |
+      (call.isDismissed ? IS_DISMISSED : 0),
     call.submission ? packSubmission(call.submission, origin) : 0,
     call.events.map((event) => packEvent(event, origin)),
+    call.execution ?? 0,
   ]
   const parts = [call.listedArguments ?? '', call.submission?.text ?? '', ...call.events.map(({ body }) => body)]
   return { head: JSON.stringify(head), parts }
 }
 
 export function decodeCall(id: string, { head, parts }: Content): Call {
-  const [position, conversationKey, toolCallId, toolName, runId, userId, changedAt, flags, submission, events]: Head =
-    JSON.parse(head)
+  const [
+    position,
+    conversationKey,
+    toolCallId,
+    toolName,
+    runId,
+    userId,
+    changedAt,
+    flags,
+    submission,
+    events,
+    execution,
+  ]: Head = JSON.parse(head)
   const origin = timeOf(position)
   return {
     key: position + id,
@@ -218,6 +244,10 @@ export function decodeCall(id: string, { head, parts }: Content): Call {
     wasOverdue: (flags & WAS_OVERDUE) !== 0,
     sharesId: (flags & SHARES_ID) !== 0,
     countsByName: (flags & COUNTS_BY_NAME) !== 0,
+    wasListed: (flags & WAS_LISTED) !== 0,
+    isRunGuessed: (flags & IS_RUN_GUESSED) !== 0,
+    isDismissed: (flags & IS_DISMISSED) !== 0,
+    execution: execution || null,
     format: flags & FORMAT_2 ? 2 : 1,
   }
 }

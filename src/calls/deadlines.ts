@@ -1,6 +1,7 @@
 import { readDue } from '../jobs/sweep.ts'
-import { type Call, isOverdue } from '../lifecycle/call.ts'
+import { type Call, dismissed, isOverdue } from '../lifecycle/call.ts'
 import type { Database } from '../store/database.ts'
+import { ApiError } from '../support/errors.ts'
 import type { Calls } from './calls.ts'
 import { NOT_YET_PAST_DEADLINE, NOT_YET_STALLED } from './indexes.ts'
 import { CALL } from './kind.ts'
@@ -31,6 +32,15 @@ export class Deadlines {
     ])
     const calls = pages.flatMap(({ found }) => found.map(({ value }) => value))
     return { calls, hasMore: pages.some(({ next }) => next !== null) }
+  }
+
+  async dismiss(key: string): Promise<Call> {
+    const saved = await this.#calls.update(key, (transaction, call) => {
+      const next = call && dismissed(call, transaction.now, this.#stallAfter)
+      return next && this.#calls.save(transaction, next)
+    })
+    if (saved) return saved
+    throw new ApiError('not_dismissable', 'only an overdue call that is not held for a decision can be dismissed')
   }
 
   async markOverdue(): Promise<boolean> {

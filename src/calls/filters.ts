@@ -3,11 +3,11 @@ import type { Static } from '@sinclair/typebox'
 import { Type } from '@sinclair/typebox'
 import type { Call } from '../lifecycle/call.ts'
 import { isClientTool, statusOf } from '../lifecycle/call.ts'
-import { PHASES, phaseOf, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
+import { EXECUTION_STATES, PHASES, phaseOf, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
 import type { Index } from '../store/contract.ts'
 import { OneOf } from '../support/schema/building-blocks.ts'
 import type { IndexedField } from './indexes.ts'
-import { fieldIndex, submissionIndex } from './indexes.ts'
+import { executionIndex, fieldIndex, submissionIndex } from './indexes.ts'
 import type { State } from './states.ts'
 
 export type CallFilters = Static<typeof CallFilters>
@@ -21,6 +21,7 @@ export const CallFilters = Type.Object({
   overdue: Type.Optional(Type.Boolean()),
   isClientTool: Type.Optional(Type.Boolean()),
   submission: Type.Optional(OneOf(SUBMISSION_STATES, { description: "The state of the call's result" })),
+  execution: Type.Optional(OneOf(EXECUTION_STATES, { description: "The state of toolhook's running of the tool" })),
 })
 
 type Wanted = Required<CallFilters>
@@ -47,6 +48,7 @@ const FILTERS: { readonly [Name in keyof Wanted]: Filter<Wanted[Name]> } = {
   overdue: { ofState: ({ overdue }) => overdue },
   isClientTool: { ofState: (state) => state.isClientTool },
   submission: { ofCall: ({ submission }) => submission?.state, index: submissionIndex },
+  execution: { ofCall: ({ execution }) => execution?.state, index: executionIndex },
 }
 
 /** The filters of one request. */

@@ -1,8 +1,10 @@
-import { type Call, statusOf } from '../lifecycle/call.ts'
+import { awaitsApproval, type Call } from '../lifecycle/call.ts'
 import type { Index } from '../store/contract.ts'
 import { MAX_READ_BYTES } from '../store/contract.ts'
 import type { Database } from '../store/database.ts'
+import { positionAt } from '../store/ids.ts'
 import { readMembers, readPage, scanMembers } from '../store/paging.ts'
+import { SECOND } from '../support/units.ts'
 import type { Deadlines } from './deadlines.ts'
 import type { CallFilters } from './filters.ts'
 import { Selection } from './filters.ts'
@@ -67,10 +69,18 @@ export class Finder {
   }
 
   /** Soonest deadline first. */
-  async approvals(limit: number, cursor: string | undefined): Promise<CallList> {
-    const { found, next } = await readPage(this.#database, CALL, { indexes: [APPROVALS], after: cursor, limit })
-    const calls = found.map(({ value }) => value).filter((call) => statusOf(call) === 'REQUIRES_CONFIRMATION')
-    return { calls, nextCursor: next }
+  async approvals(overdue: boolean | undefined, limit: number, cursor: string | undefined): Promise<CallList> {
+    const selection = new Selection(overdue === undefined ? {} : { overdue })
+    // A call whose deadline has passed is overdue, so those that are not can be found without reading the others.
+    const from = overdue === false ? positionAt(Date.now() - SECOND) : undefined
+    const { found, next } = await readPage(this.#database, CALL, { indexes: [APPROVALS], after: cursor ?? from, limit })
+    const calls = found.map(({ value }) => value)
+    return {
+      calls: calls.filter(
+        (call) => awaitsApproval(call) && selection.matches(call, this.#deadlines.isOverdue(call, Date.now())),
+      ),
+      nextCursor: next,
+    }
   }
 
   /** The next keys that may match. Each filter's index is read, and the one that reaches furthest back leads. */

@@ -1,4 +1,5 @@
-import { type Call, deadlineOf, idleSince, timerOf } from '../lifecycle/call.ts'
+import { awaitsApproval, type Call, decisionDueAt, idleSince, timerOf } from '../lifecycle/call.ts'
+import type { ExecutionState } from '../lifecycle/vocabulary.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
 import type { IndexUse } from '../store/contract.ts'
 import { type Entry, entry, type Index } from '../store/contract.ts'
@@ -14,6 +15,8 @@ export const NOT_YET_STALLED: Index = { name: 'calls', value: 'watched-receipt' 
 export const QUEUED_SINCE: Index = { name: 'calls', value: 'queued-since' }
 export const OPEN_AND_IDLE_SINCE: Index = { name: 'calls', value: 'open-idle-since' }
 export const FINISHED_AND_IDLE_SINCE: Index = { name: 'calls', value: 'finished-idle-since' }
+export const HELD_UNTIL: Index = { name: 'runs', value: 'held-until' }
+export const WAITING_TO_RUN_SINCE: Index = { name: 'runs', value: 'waiting-since' }
 
 export const INDEXED_FIELDS = ['conversationKey', 'runId', 'toolCallId', 'toolName'] as const
 export type IndexedField = (typeof INDEXED_FIELDS)[number]
@@ -24,6 +27,7 @@ export const INDEX_USES: Readonly<Record<string, IndexUse>> = {
   state: 'counted',
   calls: 'counted',
   result: 'counted',
+  execution: 'counted',
   ...Object.fromEntries(Object.values(INDEX_NAMES).map((name) => [name, 'lookup'])),
 }
 
@@ -35,12 +39,16 @@ export function submissionIndex(state: string): Index {
   return { name: 'result', value: state }
 }
 
+export function executionIndex(state: ExecutionState): Index {
+  return { name: 'execution', value: state }
+}
+
 function timed(index: Index, time: number, { key }: Call): Entry {
   return entry(index, positionAt(time) + idOf(key))
 }
 
 export function entriesOf(call: Call, other: Call | undefined): Entry[] {
-  const { key, submission } = call
+  const { key, submission, execution } = call
   const state = stateIndexOf(call)
   const entries = [entry(state, key)]
   for (const field of INDEXED_FIELDS) {
@@ -50,13 +58,15 @@ export function entriesOf(call: Call, other: Call | undefined): Entry[] {
   }
   if (call.conversationKey === null) entries.push(entry(WITHOUT_CONVERSATION, key))
   if (submission) entries.push(entry(submissionIndex(submission.state), key))
+  if (execution) entries.push(entry(executionIndex(execution.state), key))
+  if (execution?.state === 'queued') entries.push(timed(WAITING_TO_RUN_SINCE, execution.readyAt, call))
+  if (execution?.decideBy != null) entries.push(timed(HELD_UNTIL, execution.decideBy, call))
   if (state.condition === 'just-started') return entries
 
   const timer = timerOf(call)
   const idle = idleSince(call)
   if (submission?.state === 'queued') entries.push(timed(QUEUED_SINCE, submission.queuedAt, call))
-  if (state.status === 'REQUIRES_CONFIRMATION')
-    entries.push(timed(APPROVALS, deadlineOf(call) ?? Number.POSITIVE_INFINITY, call))
+  if (awaitsApproval(call)) entries.push(timed(APPROVALS, decisionDueAt(call) ?? Number.POSITIVE_INFINITY, call))
   if (timer && !state.overdue)
     entries.push(timed(timer.kind === 'stall' ? NOT_YET_STALLED : NOT_YET_PAST_DEADLINE, timer.from, call))
   if (idle !== undefined)

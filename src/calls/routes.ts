@@ -1,12 +1,15 @@
 import { Type } from '@sinclair/typebox'
 import type { FastifyReply, FastifyRequest } from 'fastify'
+import type { Audit } from '../server/access.ts'
 import { DEFAULT_PAGE_SIZE, PageQuery } from '../server/paging.ts'
-import { errors, READ_ERRORS } from '../server/responses.ts'
+import { errors, READ_ERRORS, WRITE_ERRORS } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { routeSchema } from '../server/route-schema.ts'
 import { ApiError } from '../support/errors.ts'
 import { MINUTE, parseDuration } from '../support/units.ts'
+import { actOnCall } from './act-on-call.ts'
 import type { Calls } from './calls.ts'
+import type { Deadlines } from './deadlines.ts'
 import { CallFilters } from './filters.ts'
 import type { CallList, Finder } from './finder.ts'
 import { CallPage, CallView } from './schemas.ts'
@@ -16,8 +19,10 @@ interface Parts {
   readonly calls: Calls
   readonly finder: Finder
   readonly views: CallViews
-  /** Resolves when the call ends, or `signal` aborts. */
-  readonly waitForEnd: (key: string, signal: AbortSignal) => Promise<unknown>
+  readonly deadlines: Deadlines
+  readonly audit: Audit
+  /** `waitFor` resolves when the call ends, or `signal` aborts. */
+  readonly endings: { waitFor(key: string, signal: AbortSignal): Promise<unknown> }
 }
 
 const LONGEST_WAIT_MS = 5 * MINUTE
@@ -43,7 +48,7 @@ const approvalsSchema = routeSchema({
   operationId: 'listApprovals',
   tags,
   summary: 'List calls that await approval, soonest deadline first',
-  querystring: PageQuery,
+  querystring: Type.Object({ overdue: CallFilters.properties.overdue, ...PageQuery.properties }, strict),
   response: pageResponse,
 })
 const showSchema = routeSchema({
@@ -53,6 +58,14 @@ const showSchema = routeSchema({
   params: CallParams,
   querystring: CallQuery,
   response: { 200: CallView, ...errors(...READ_ERRORS, 'not_found') },
+})
+const dismissSchema = routeSchema({
+  tags,
+  operationId: 'dismissCall',
+  summary: 'Dismiss an overdue call whose end will never come',
+  description: 'It is no longer overdue, nor an approval. Its status stays, and a late end still ends it.',
+  params: CallParams,
+  response: { 200: CallView, ...errors(...WRITE_ERRORS, 'not_found', 'not_dismissable') },
 })
 
 const roomOfShow = ({ query }: FastifyRequest): 'waiting' | 'reads' =>
@@ -64,7 +77,7 @@ function waitingTime(text: string | undefined): number {
   throw new ApiError('invalid_request', 'wait must be a duration of up to 5m, such as 30s')
 }
 
-export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, waitForEnd }) => {
+export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, deadlines, audit, endings }) => {
   const pageText = ({ calls, nextCursor }: CallList): string[] => [
     `{"calls":[${calls.map((call) => views.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`,
   ]
@@ -73,7 +86,7 @@ export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, 
     const patience = new AbortController()
     using _timer = setTimeout(() => patience.abort(), wait)
     reply.raw.on('close', () => patience.abort())
-    await waitForEnd(key, patience.signal)
+    await endings.waitFor(key, patience.signal)
   }
 
   server.get('/v1/calls', { schema: listSchema }, ({ query, outbox }, reply) => {
@@ -83,7 +96,7 @@ export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, 
 
   server.get('/v1/approvals', { schema: approvalsSchema }, ({ query, outbox }, reply) =>
     outbox.sendJson(reply, async () =>
-      pageText(await finder.approvals(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+      pageText(await finder.approvals(query.overdue, query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
     ),
   )
 
@@ -95,5 +108,11 @@ export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, 
       if (wait > 0) await awaitEnd(params.key, wait, reply)
       return outbox.sendJson(reply, async () => views.withEvents(await calls.require(params.key)))
     },
+  )
+
+  server.post(
+    '/v1/calls/:key/dismiss',
+    { schema: dismissSchema, config: { permission: 'operate' } },
+    (request, reply) => actOnCall({ calls, views, audit }, request, reply, 'dismiss', (key) => deadlines.dismiss(key)),
   )
 }

@@ -7,7 +7,8 @@ import { SEARCHES, scopesOfCall, scopesOfSubject } from '../lifecycle/search.ts'
 import type { Entry, Range } from '../store/contract.ts'
 import { digest } from '../support/json/equality.ts'
 
-const NAME = 'family'
+/** Format 1 had the searches up to `l`. The others are under another name, so that its calls are added to them. */
+const nameFor = ({ code }: Search): string => (code <= 'l' ? 'family' : 'same-id')
 
 /** Spells each scope once, as a digest is costly and the searches share their scopes. */
 function scopeSpeller({ conversationKey, toolCallId }: Subject): (scope: Scope) => string {
@@ -22,7 +23,7 @@ export function sharedIdEntriesOf(call: Call): Entry[] {
     if (search.admits(call))
       for (const scope of scopesOfCall(call, search))
         for (const compared of search.comparison?.digestsOfCall(call) ?? [''])
-          entries.push({ name: NAME, value: spell(scope) + search.code + compared, member: call.key })
+          entries.push({ name: nameFor(search), value: spell(scope) + search.code + compared, member: call.key })
   return entries
 }
 
@@ -32,10 +33,10 @@ export function sharedIdRanges(subject: Subject, searches: readonly Search[], ev
   return searches.flatMap((search) => {
     const compared = (event && search.comparison?.digestOfEvent(event)) ?? ''
     return scopesOfSubject(subject, search).map((scope) => ({
-      name: NAME,
+      name: nameFor(search),
       value: spell(scope) + search.code + compared,
       descending: search.prefersNewest,
-      limit: 1,
+      limit: search.depth ?? 1,
     }))
   })
 }

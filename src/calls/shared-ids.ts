@@ -4,8 +4,9 @@
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { newCall } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
-import { searchesFor } from '../lifecycle/place-event.ts'
-import { SEARCHES_FOR_RESULT } from '../lifecycle/place-result.ts'
+import type { Search } from '../lifecycle/search.ts'
+import { SEARCHES } from '../lifecycle/search.ts'
+import type { Namesakes } from '../lifecycle/send-result.ts'
 import { idBeside, idIn, idOf, nextPosition } from '../store/ids.ts'
 import type { Kind } from '../store/kind.ts'
 import { jsonKind } from '../store/kind.ts'
@@ -41,20 +42,50 @@ export function firstIdOf(id: string): string {
   return id.slice(0, FIRST_ID_LENGTH)
 }
 
-/** The calls to which the event, or without one a result, might belong, oldest first. */
+/** Among these calls, oldest first, is every one that the searches could choose. */
 export async function candidates(
   transaction: Transaction,
   firstId: string,
   subject: Subject,
+  searches: readonly Search[],
   event?: CallEvent,
 ): Promise<Call[]> {
   const first = transaction.guess(CALL, firstId)
   if (first && !first.sharesId) return [first]
   if (!transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))) return first ? [first] : []
-  const keys = await transaction.scan(sharedIdRanges(subject, event ? searchesFor(event) : SEARCHES_FOR_RESULT, event))
+  const keys = await transaction.scan(sharedIdRanges(subject, searches, event))
   const ids = [...new Set(keys.flat())].sort().map(idOf)
   await transaction.prefetch(ids)
   return ids.flatMap((id) => transaction.guess(CALL, id) ?? [])
+}
+
+/** How many calls have ever had the id, which tells whether one has begun between two transactions. */
+export function countWithId(transaction: Transaction, firstId: string): number {
+  return transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))?.total ?? (transaction.guess(CALL, firstId) ? 1 : 0)
+}
+
+/** The first call with an id is number 0. Unlike the time in a key, this order does not depend on any clock. */
+function numberOf({ key }: Call): number {
+  return Number.parseInt(idOf(key).slice(FIRST_ID_LENGTH) || '0', 36)
+}
+
+export function isLatestWithItsId(transaction: Transaction, call: Call): boolean {
+  return !call.sharesId || numberOf(call) === countWithId(transaction, firstIdOf(idOf(call.key))) - 1
+}
+
+/** The latest calls with the subject's conversation, id and name, whatever their runs, oldest first. */
+export async function latestNamed(transaction: Transaction, subject: Subject): Promise<Call[]> {
+  const calls = await candidates(transaction, firstIdFor(subject), { ...subject, runId: null }, [SEARCHES.latest])
+  return calls.filter(({ toolName }) => toolName === subject.toolName)
+}
+
+export async function namesakesOf(transaction: Transaction, call: Call): Promise<Namesakes> {
+  const calls = call.sharesId ? await latestNamed(transaction, call) : []
+  const number = numberOf(call)
+  return {
+    older: calls.filter((other) => numberOf(other) < number),
+    newer: calls.filter((other) => numberOf(other) > number),
+  }
 }
 
 /** A new call, with its key. The caller saves it. */
@@ -94,10 +125,9 @@ export function restoreCall(transaction: Transaction, call: Call): void {
   }
   const only = shared ? undefined : transaction.guess(CALL, firstId)
   if (only) transaction.put(CALL, firstId, { ...only, sharesId: true })
-  const number = Number.parseInt(id.slice(FIRST_ID_LENGTH) || '0', 36)
   transaction.put(SHARED_ID, sharedId, {
     size: (shared?.size ?? (only ? 1 : 0)) + 1,
-    total: Math.max(shared?.total ?? 1, number + 1),
+    total: Math.max(shared?.total ?? 1, numberOf(call) + 1),
   })
   transaction.put(CALL, id, { ...call, sharesId: true })
 }

@@ -45,7 +45,7 @@ export const JUST_STARTED = STATE_INDEXES.filter(({ condition }) => condition ==
 
 function conditionOf(call: Call): Condition {
   const opening = awaitedSince(call)
-  if (!opening) return 'usual'
+  if (!opening || call.isDismissed) return 'usual'
   if (call.wasOverdue) return 'overdue'
   const createdAt = timeOf(call.key)
   const isUnchanged = (idleSince(call) ?? Number.POSITIVE_INFINITY) <= createdAt

@@ -1,7 +1,9 @@
 import { APPROVAL_PLACEHOLDERS } from '../config/readers.ts'
+import type { Settings } from '../config/settings.ts'
 import {
   anomaliesOf,
   argumentsOf,
+  awaitsApproval,
   type Call,
   endingOf,
   isClientTool,
@@ -10,12 +12,13 @@ import {
   statusOf,
 } from '../lifecycle/call.ts'
 import { jsonAt } from '../lifecycle/event.ts'
+import type { Execution } from '../lifecycle/execution.ts'
 import { fieldOf, type Submission } from '../lifecycle/submission.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
 import { timeOf } from '../store/ids.ts'
 import { listWithBodies } from '../support/json/parts.ts'
-import type { CallView, EventView, SubmissionView } from './schemas.ts'
+import type { CallView, EventView, ExecutionView, SubmissionView } from './schemas.ts'
 
 /** Writes a `View` of which some members are JSON text already, and must come out as they went in. */
 function render<View, Raw extends keyof View>(plain: Omit<View, Raw>, raw: Record<Raw, string | null>): string {
@@ -36,14 +39,24 @@ function renderSubmission(submission: Submission): string {
   )
 }
 
+function executionView({ state, reason, attempts, decideBy, decision }: Execution): ExecutionView {
+  return {
+    state,
+    reason,
+    attempts: attempts.map((attempt) => ({ ...attempt, at: isoTime(attempt.at) })),
+    decideBy: isoTime(decideBy),
+    decision: decision && { ...decision, at: isoTime(decision.at) },
+  }
+}
+
+type ViewSettings = Pick<Settings, 'STALL_AFTER' | 'APPROVAL_URL' | 'PUBLIC_URL'>
+
 /** Calls as the API shows them. */
 export class CallViews {
-  readonly #stallAfter: number
-  readonly #approvalTemplate: string | undefined
+  readonly #settings: ViewSettings
 
-  constructor(stallAfter: number, approvalTemplate: string | undefined) {
-    this.#stallAfter = stallAfter
-    this.#approvalTemplate = approvalTemplate
+  constructor(settings: ViewSettings) {
+    this.#settings = settings
   }
 
   /** In parts, as a call with its deliveries can be too large to hold as one text. */
@@ -59,7 +72,10 @@ export class CallViews {
 
   /** Null, too, where the call lacks a value that the link needs. */
   approvalUrl(call: Call): string | null {
-    let url = statusOf(call) === 'REQUIRES_CONFIRMATION' ? this.#approvalTemplate : undefined
+    if (!awaitsApproval(call)) return null
+    const { APPROVAL_URL, PUBLIC_URL } = this.#settings
+    if (!APPROVAL_URL && call.execution && PUBLIC_URL) return `${PUBLIC_URL}/#/calls/${call.key}`
+    let url = APPROVAL_URL
     for (const name of APPROVAL_PLACEHOLDERS) {
       if (!url?.includes(`{${name}}`)) continue
       const value = call[name]
@@ -92,8 +108,10 @@ export class CallViews {
         startedAt: isoTime(opening?.occurredAt),
         endedAt: isoTime(ending?.occurredAt),
         executionTimeMs: ending?.executionTimeMs ?? null,
-        overdue: isOverdue(call, Date.now(), this.#stallAfter),
+        overdue: isOverdue(call, Date.now(), this.#settings.STALL_AFTER),
+        dismissed: call.isDismissed,
         anomalies: anomaliesOf(call),
+        execution: call.execution && executionView(call.execution),
       },
       {
         argumentsJson: argumentsOf(call),

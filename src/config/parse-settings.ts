@@ -9,6 +9,7 @@ export type Environment = Readonly<Record<string, string | undefined>>
 const COMPANIONS: readonly [SettingName, SettingName[]][] = [
   ['UPSTREAM_URL', ['UPSTREAM_API_KEY']],
   ['TOOL_HANDLERS', ['OUTBOUND_SECRET', 'UPSTREAM_URL']],
+  ['TOOLS_FILE', ['OUTBOUND_SECRET', 'UPSTREAM_URL']],
   ['REDIS_NODES', ['REDIS_URL']],
   ['REDIS_CERT_FILE', ['REDIS_KEY_FILE']],
   ['REDIS_KEY_FILE', ['REDIS_CERT_FILE']],
@@ -43,6 +44,20 @@ function* redisFaults({ REDIS_URL: url, ...settings }: Settings): Iterable<strin
   if (url && !settings.REDIS_TLS_VERIFY) yield 'REDIS_URL must start with rediss://, as REDIS_TLS_VERIFY is set'
 }
 
+/** A decision is recorded under the name that its token has, so no token may have two. */
+function* operatorFaults({
+  OPERATOR_TOKENS = [],
+  API_TOKEN = [],
+  API_READ_TOKEN = [],
+  METRICS_TOKEN = [],
+}: Settings): Iterable<string> {
+  const taken = new Set([...API_TOKEN, ...API_READ_TOKEN, ...METRICS_TOKEN])
+  for (const { name, token } of OPERATOR_TOKENS) {
+    if (taken.has(token)) yield `OPERATOR_TOKENS must give ${name} a token that nobody else has`
+    taken.add(token)
+  }
+}
+
 function* faultsBetween(settings: Settings): Iterable<string> {
   for (const [name, companions] of COMPANIONS)
     for (const companion of companions)
@@ -53,6 +68,8 @@ function* faultsBetween(settings: Settings): Iterable<string> {
     yield* faultOf('WEBHOOK_SECRET, under WEBHOOK_SCHEME=standard,', () =>
       settings.WEBHOOK_SECRET?.forEach(standardSecret),
     )
+  if (settings.TOOLS_FILE && settings.TOOL_HANDLERS) yield 'TOOLS_FILE and TOOL_HANDLERS are both set: keep one'
+  yield* operatorFaults(settings)
   yield* redisFaults(settings)
 }
 
@@ -66,7 +83,9 @@ export function parseSettings(environment: Environment): Settings {
   refuse(
     Object.entries(SettingsSchema.properties).flatMap(([name, schema]) =>
       faultOf(name, () => {
-        const text: string | undefined = textOf(environment[name]) || schema.default
+        const text: string | undefined =
+          textOf(environment[name] || (name.endsWith('_PROXY') ? environment[name.toLowerCase()] : '')) ||
+          schema.default
         if (text !== undefined) values[name] = (schema[TransformKind].Decode as Reader<unknown>)(text)
       }),
     ),

@@ -182,12 +182,43 @@ export const approvalTemplate: Reader<string> = (text) => {
   return text
 }
 
+export const toolName = matching(/^([^*]+\*?|\*)$/, "a tool's name, with * only at its end")
+
 export const toolHandlers: Reader<Map<string, URL>> = (text) => {
   const handlers = new Map<string, URL>()
   for (const item of listOf(anyText)(text)) {
     const [, name, target = ''] = /^([^=]+?)\s*=\s*(.+)$/.exec(item) ?? []
     must(name && !handlers.has(name), 'a list of tool=URL that names each tool once')
-    handlers.set(name, httpUrl(target))
+    must(!/\s/.test(target), 'a list of tool=URL, separated by commas')
+    handlers.set(toolName(name), httpUrl(target))
   }
   return handlers
 }
+
+export interface Operator {
+  readonly name: string
+  readonly token: string
+}
+
+/** The names that audit lines and decisions give to toolhook's other tokens. */
+const RESERVED_NAMES = ['api', 'reader']
+
+export const operator: Reader<Operator> = (text) => {
+  const [, name, value] = /^([\p{L}\p{N}][\p{L}\p{N} .@_'-]{0,63}?)\s*=\s*([^=].*)$/u.exec(text) ?? []
+  must(
+    name && value && !RESERVED_NAMES.includes(name),
+    `a list of name=token, with names other than ${RESERVED_NAMES.join(' and ')}`,
+  )
+  return { name, token: token(value) }
+}
+
+/** Without its last slash. */
+export const publicUrl: Reader<string> = (text) => {
+  const { origin, pathname, href } = httpUrl(text)
+  must(href === origin + pathname, 'an address with no login, query or #')
+  return href.replace(/\/+$/, '')
+}
+
+/** Most programs take a proxy without its scheme. */
+export const proxyUrl: Reader<URL> = (text) =>
+  url('http', 'https', 'socks5')(text.includes('://') ? text : `http://${text}`)

@@ -69,6 +69,10 @@ export const SettingsSchema = Type.Object({
 
   ...topic('API tokens', {
     API_TOKEN: optional(tokens, 'Reads and writes. At least 16 characters; several during a rotation.'),
+    OPERATOR_TOKENS: optional(
+      read.listOf(read.operator),
+      'People who may read, decide, retry, dismiss and replay: `dana=<token>,eli=<token>`.',
+    ),
     API_READ_TOKEN: optional(tokens, 'Reads only.'),
     METRICS_TOKEN: optional(tokens, 'Opens `/metrics` and nothing else.'),
   }),
@@ -131,21 +135,36 @@ export const SettingsSchema = Type.Object({
     NOTIFY_URL: optional(read.httpUrl, 'Where notifications are posted. A Slack incoming webhook works.'),
     NOTIFY_ON: setting(
       read.listOf(read.oneOf(CHANGE_TYPES)),
-      'call.approval_required,call.overdue,result.undelivered',
+      'call.approval_required,call.overdue,result.undelivered,tool.failed',
       `Which changes are notified, out of ${CHANGE_TYPES.join(', ')}.`,
     ),
     APPROVAL_URL: optional(
       read.approvalTemplate,
       'Your approval page, such as `https://app.example/c/{conversationKey}`.',
     ),
-    TOOL_HANDLERS: optional(read.toolHandlers, 'Runs client tools: `lookup=http://app/lookup,*=http://app/any`.'),
+    PUBLIC_URL: optional(
+      read.publicUrl,
+      'Where people reach toolhook. Without `APPROVAL_URL`, a held call links to its page there.',
+    ),
+    TOOLS_FILE: optional(read.path, 'A YAML or JSON file of the client tools to run.'),
+    TOOL_HANDLERS: optional(read.toolHandlers, 'Its short form: `lookup=http://app/lookup,crm_*=http://crm/tools`.'),
     TOOL_TIMEOUT: setting(read.duration(), '60s', 'The limit on one request to a tool handler.'),
-    TOOL_MAX_AGE: setting(long, '5m', 'A tool that started longer ago than this is not run.'),
-    TOOL_CONCURRENCY: setting(read.integer(1, 10_000), '32', 'Requests at once to each handler, from each replica.'),
+    TOOL_MAX_AGE: setting(long, '5m', 'A tool that started, or was approved, longer ago than this is not run.'),
+    TOOL_CONCURRENCY: setting(
+      read.integer(1, 10_000),
+      '32',
+      "Requests at once for each tool's name, from each replica.",
+    ),
     OUTBOUND_SECRET: optional(
       read.listOf(read.standardSecret),
       'Signs notifications and handler calls: `whsec_<base64>`; several during a rotation.',
     ),
+  }),
+
+  ...topic('Proxies', {
+    HTTP_PROXY: optional(read.proxyUrl, 'The proxy for outgoing requests. These three are also read in lower case.'),
+    HTTPS_PROXY: optional(read.proxyUrl, 'The proxy for `https://` URLs, if it is another.'),
+    NO_PROXY: optional(read.anyText, 'Hosts and domains to reach directly. Loopback addresses always are.'),
   }),
 
   ...topic('Limits and timeouts', {

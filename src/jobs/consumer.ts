@@ -86,9 +86,10 @@ export class Consumer {
   /** One more than there is room for, if so many are due. */
   async #readDue(): Promise<Job[]> {
     const { database } = this.#context
+    const { lagMs = 0 } = this.#queue
     const limit = Math.min(this.#room + this.#claiming.size + 1, MOST_JOBS_IN_ONE_READ)
     const pages = await Promise.all(
-      this.#queue.names.map((name) => readDue(database, JOB, [dueIndex(name)], Date.now(), limit)),
+      this.#queue.names.map((name) => readDue(database, JOB, [dueIndex(name)], Date.now() - lagMs, limit)),
     )
     if (pages.some(({ next }) => next !== null)) this.#hasBacklog = true
     return pages.flatMap(({ found }) => found.map(({ value }) => value)).filter((job) => this.#isFree(job))
@@ -100,7 +101,8 @@ export class Consumer {
 
   #mayTake(job: Job, now: number): boolean {
     return (
-      job.dueAt <= now && (job.lease === null || (this.#context.mayTakeOver() && !this.#context.leases.isOurs(job)))
+      job.dueAt + (this.#queue.lagMs ?? 0) <= now &&
+      (job.lease === null || (this.#context.mayTakeOver() && !this.#context.leases.isOurs(job)))
     )
   }
 

@@ -14,6 +14,8 @@ export interface Queue {
    * it has finished or postponed the job itself. If the task throws, the job returns when its lease runs out.
    */
   begin(transaction: Transaction, job: Job): Task | undefined
+  /** How long a job must have been due, for a queue that other replicas should get to first. */
+  readonly lagMs?: number
   /** For a queue that has a rate: how many jobs may begin now. It is asked only when some are due. */
   allowance?(): Promise<number>
 }

@@ -6,15 +6,14 @@ import { Budget } from '../support/budget.ts'
 import { ApiError } from '../support/errors.ts'
 import { Loop } from '../support/loop.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
-import { MINUTE, SECOND } from '../support/units.ts'
+import { SECOND } from '../support/units.ts'
 import { ClockWatch } from './clock-watch.ts'
 import type { ConsumerContext } from './consumer.ts'
 import { Consumer } from './consumer.ts'
 import type { Job, JobOrder } from './job.ts'
-import { EXPIRING_JOBS, JOB, newJob, partsOfQueue, QUEUES_IN_USE } from './job.ts'
+import { JOB, newJob, partsOfQueue, QUEUES_IN_USE } from './job.ts'
 import { Leases, RENEW_EVERY_MS } from './leases.ts'
 import type { Queue, QueueGroup } from './queue.ts'
-import { deleteDue } from './sweep.ts'
 
 const POLL_MS = 200
 /** After an outage every lease has run out, so their holders get time to renew before anyone takes over. */
@@ -87,7 +86,6 @@ export class Worker {
     const own: Sweep[] = [
       { everyMs: POLL_MS, pass: () => this.#poll() },
       { everyMs: SECOND, pass: () => this.#clock.sweep() },
-      { everyMs: MINUTE, pass: () => deleteDue(this.#database, JOB, EXPIRING_JOBS, Date.now()) },
     ]
     this.#loops = [...own, ...sweeps].map(({ pass, everyMs }) => new Loop(pass, everyMs, this.#context.report))
     for (const loop of [this.#renewal, ...this.#loops]) loop.start()

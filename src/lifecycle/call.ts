@@ -1,6 +1,8 @@
 // A call is its events and its result. Whatever else it shows follows from those, whichever came first.
 import { EMPTY_OBJECT } from '../support/json/values.ts'
 import { argumentsIn, type CallEvent, haveSameArguments } from './event.ts'
+import type { Execution } from './execution.ts'
+import { afterCallEnded, afterResultArrived, isInHand } from './execution.ts'
 import { afterEnding, type Submission } from './submission.ts'
 import { type Anomaly, phaseOf, type Status } from './vocabulary.ts'
 
@@ -19,10 +21,18 @@ export interface Call extends Subject {
   readonly key: string
   /** In order of arrival. The first of each phase stands; the others are conflicts. */
   readonly events: readonly CallEvent[]
-  /** The arguments of a call that the platform listed as pending before any event announced it. */
+  /** The arguments as the platform listed them: until an event comes, or for good if the tool runs with them. */
   readonly listedArguments: string | null
   readonly submission: Submission | null
+  /** Null unless toolhook runs it. */
+  readonly execution: Execution | null
   readonly changedAt: number
+  /** Whether it began on the word of the platform's listing. Then it may be just like an earlier call. */
+  readonly wasListed: boolean
+  /** Whether its run is only that of the conversation's last message, so that an event with any run may join it. */
+  readonly isRunGuessed: boolean
+  /** Whether someone has said that its end will never come. */
+  readonly isDismissed: boolean
   /** Whether `call.overdue` has happened. */
   readonly wasOverdue: boolean
   /** Whether another call in its conversation has had the same id. */
@@ -44,7 +54,11 @@ export function newCall(key: string, subject: Subject, sharesId: boolean, now: n
     events: [],
     listedArguments: null,
     submission: null,
+    execution: null,
     changedAt: now,
+    wasListed: false,
+    isRunGuessed: false,
+    isDismissed: false,
     wasOverdue: false,
     sharesId,
     countsByName: false,
@@ -73,12 +87,23 @@ export function argumentSourceOf(call: Call): CallEvent | undefined {
 }
 
 export function argumentsOf(call: Call): string {
-  const source = argumentSourceOf(call)
+  const source = call.execution?.argumentsFrom === 'listing' ? undefined : argumentSourceOf(call)
   return source ? argumentsIn(source) : (call.listedArguments ?? EMPTY_OBJECT)
 }
 
 export function isClientTool(call: Call): boolean {
-  return Boolean(openingOf(call)?.isClientTool || endingOf(call)?.isClientTool)
+  return Boolean(call.execution || openingOf(call)?.isClientTool || endingOf(call)?.isClientTool)
+}
+
+/** Whether a person has yet to decide about it: here, or as far as is known on the platform. */
+export function awaitsApproval(call: Call): boolean {
+  if (call.execution) return call.execution.state === 'held'
+  return statusOf(call) === 'REQUIRES_CONFIRMATION' && !call.isDismissed
+}
+
+/** When that decision is due. */
+export function decisionDueAt(call: Call): number | null {
+  return call.execution?.decideBy ?? deadlineOf(call)
 }
 
 export function deadlineOf(call: Call): number | null {
@@ -93,7 +118,7 @@ export function awaitedSince(call: Call): CallEvent | undefined {
 
 /** What makes an open call overdue: its approval deadline, or else STALL_AFTER from the receipt of its first event. */
 export function timerOf(call: Call): { readonly kind: 'deadline' | 'stall'; readonly from: number } | undefined {
-  const opening = awaitedSince(call)
+  const opening = call.isDismissed ? undefined : awaitedSince(call)
   const deadline = deadlineOf(call)
   return (
     opening && (deadline === null ? { kind: 'stall', from: opening.receivedAt } : { kind: 'deadline', from: deadline })
@@ -105,9 +130,10 @@ export function isOverdue(call: Call, now: number, stallAfter: number): boolean 
   return timer !== undefined && (call.wasOverdue || now >= timer.from + (timer.kind === 'stall' ? stallAfter : 0))
 }
 
-/** When RETENTION starts to count; never, while a result is queued. */
+/** When RETENTION starts to count; never, while a result is queued or a run is in hand. */
 export function idleSince(call: Call): number | undefined {
-  return call.submission?.state === 'queued' ? undefined : Math.max(call.changedAt, deadlineOf(call) ?? 0)
+  const isBusy = call.submission?.state === 'queued' || (call.execution && isInHand(call.execution))
+  return isBusy ? undefined : Math.max(call.changedAt, deadlineOf(call) ?? 0)
 }
 
 /** About how much text it holds. */
@@ -141,10 +167,12 @@ export function withEvent(call: Call, subject: Subject, event: CallEvent, now: n
   const ends = isTerminal(event)
   return {
     ...call,
-    runId: call.runId ?? subject.runId,
+    runId: call.isRunGuessed ? (subject.runId ?? call.runId) : (call.runId ?? subject.runId),
+    isRunGuessed: call.isRunGuessed && subject.runId === null,
     userId: ends && openingOf(call) ? (call.userId ?? subject.userId) : (subject.userId ?? call.userId),
     events: [...call.events, event],
-    listedArguments: null,
+    listedArguments: call.execution?.argumentsFrom === 'listing' ? call.listedArguments : null,
+    execution: ends && call.execution ? afterCallEnded(call.execution, event.status) : call.execution,
     submission: ends && call.submission ? afterEnding(call.submission, event) : call.submission,
     changedAt: now,
   }
@@ -155,5 +183,21 @@ export function withConflict(call: Call, event: CallEvent, now: number): Call {
 }
 
 export function withSubmission(call: Call, submission: Submission, now: number): Call {
-  return submission === call.submission ? call : { ...call, submission, changedAt: now }
+  if (submission === call.submission) return call
+  return {
+    ...call,
+    submission,
+    execution: call.execution && afterResultArrived(call.execution, submission),
+    changedAt: now,
+  }
+}
+
+export function withExecution(call: Call, execution: Execution, now: number): Call {
+  return execution === call.execution ? call : { ...call, execution, changedAt: now }
+}
+
+/** Nothing unless it is overdue, and nobody can still decide about it here. */
+export function dismissed(call: Call, now: number, stallAfter: number): Call | undefined {
+  if (!isOverdue(call, now, stallAfter) || call.execution?.state === 'held') return undefined
+  return { ...call, isDismissed: true, wasOverdue: false, changedAt: now }
 }

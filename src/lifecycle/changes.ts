@@ -1,4 +1,4 @@
-import { type Call, statusOf } from './call.ts'
+import { awaitsApproval, type Call, statusOf, timerOf } from './call.ts'
 import { isUndelivered } from './submission.ts'
 import { type ChangeType, phaseOf } from './vocabulary.ts'
 
@@ -6,6 +6,9 @@ import { type ChangeType, phaseOf } from './vocabulary.ts'
 function conditionsOf(call: Call): ChangeType[] {
   const { submission } = call
   const conditions = conditionsOfStatus(call)
+  if (awaitsApproval(call)) conditions.push('call.approval_required')
+  if (call.wasOverdue && timerOf(call)) conditions.push('call.overdue')
+  if (call.execution?.state === 'failed') conditions.push('tool.failed')
   if (submission?.state === 'delivered') conditions.push('result.delivered')
   else if (submission && isUndelivered(submission)) conditions.push('result.undelivered')
   return conditions
@@ -13,10 +16,8 @@ function conditionsOf(call: Call): ChangeType[] {
 
 function conditionsOfStatus(call: Call): ChangeType[] {
   const status = statusOf(call)
-  if (status === 'PENDING') return []
-  if (phaseOf(status) === 'terminal') return ['call.ended']
-  const opened = status === 'EXECUTING' ? 'call.started' : 'call.approval_required'
-  return call.wasOverdue ? [opened, 'call.overdue'] : [opened]
+  if (status === 'EXECUTING') return ['call.started']
+  return phaseOf(status) === 'terminal' ? ['call.ended'] : []
 }
 
 export function isStillTrue(type: ChangeType, call: Call): boolean {
@@ -25,5 +26,9 @@ export function isStillTrue(type: ChangeType, call: Call): boolean {
 
 /** A repeated or late event makes none. */
 export function changesBetween(before: Call | undefined, after: Call): ChangeType[] {
-  return before ? conditionsOf(after).filter((type) => !isStillTrue(type, before)) : conditionsOf(after)
+  if (!before) return conditionsOf(after)
+  // A call that the platform has approved may need approval here too, from other people.
+  const isNewlyHeld = after.execution?.state === 'held' && before.execution?.state !== 'held'
+  const held = conditionsOf(before).filter((type) => !(isNewlyHeld && type === 'call.approval_required'))
+  return conditionsOf(after).filter((type) => !held.includes(type))
 }

@@ -1,14 +1,17 @@
-import type { PendingTool } from '../platform/client.ts'
-import { sameJson, sameJsonAsDoubles } from '../support/json/equality.ts'
+import type { PendingTool } from '../platform/listing.ts'
+import { sameJson } from '../support/json/equality.ts'
 import { EMPTY_OBJECT } from '../support/json/values.ts'
-import { argumentsOf, type Call, endingOf, openingOf, type Subject } from './call.ts'
+import { type Call, endingOf, type Subject } from './call.ts'
+import { hasIdAndNameOf } from './listed.ts'
 import { find, SEARCHES } from './search.ts'
 import { fieldOf, isGivenUp, isUndelivered, type Result } from './submission.ts'
+
+export type ResultVerdict = 'new' | 'repeat' | 'call_finished' | 'already_submitted'
 
 export type ResultPlacement =
   | { readonly verdict: 'unannounced'; readonly call?: undefined }
   | {
-      readonly verdict: 'new' | 'repeat' | 'call_finished' | 'already_submitted' | 'tool_name_mismatch'
+      readonly verdict: ResultVerdict | 'tool_name_mismatch'
       readonly call: Call
     }
 
@@ -26,28 +29,30 @@ export function placeResult(calls: readonly Call[], subject: Subject, result: Re
     const isMisnamed = other?.toolName && other.toolName !== subject.toolName
     return isMisnamed ? { verdict: 'tool_name_mismatch', call: other } : { verdict: 'unannounced' }
   }
+  return { verdict: verdictOn(call, result), call }
+}
+
+/** What becomes of a result that is for this call. */
+export function verdictOn(call: Call, result: Result): ResultVerdict {
   const { submission } = call
-  if (submission && !isUndelivered(submission) && isSameResult(submission, result)) return { verdict: 'repeat', call }
-  if (endingOf(call)) return { verdict: 'call_finished', call }
-  return { verdict: submission && !isGivenUp(submission) ? 'already_submitted' : 'new', call }
+  if (submission && !isUndelivered(submission) && isSameResult(submission, result)) return 'repeat'
+  if (endingOf(call)) return 'call_finished'
+  return submission && !isGivenUp(submission) ? 'already_submitted' : 'new'
 }
 
 /** Whether the result may instead be for a new call that reuses the id, which only the platform can say. */
 export function mayBeForNewCall({ verdict, call }: ResultPlacement): boolean {
   if (!call) return false
   const state = call.submission?.state
-  return verdict === 'tool_name_mismatch' || Boolean(endingOf(call)) || state === 'delivered' || state === 'unconfirmed'
+  return (
+    verdict === 'tool_name_mismatch' ||
+    Boolean(endingOf(call)) ||
+    state === 'delivered' ||
+    state === 'unconfirmed' ||
+    state === 'superseded'
+  )
 }
 
 export function findListed(tools: readonly PendingTool[], subject: Subject): PendingTool | undefined {
-  return tools.find(({ id, name }) => id === subject.toolCallId && name === subject.toolName)
-}
-
-/** Other arguments under the same id and name mean the next call, which must not get this one's result. */
-export function isStillPending(call: Call, tools: readonly PendingTool[]): boolean {
-  const listed = findListed(tools, call)
-  if (!listed) return false
-  const opening = openingOf(call)
-  const argumentsAreFinal = opening ? opening.status === 'EXECUTING' && opening.argumentsSpan : call.listedArguments
-  return !argumentsAreFinal || !listed.argumentsJson || sameJsonAsDoubles(listed.argumentsJson, argumentsOf(call))
+  return tools.find((tool) => hasIdAndNameOf(tool, subject))
 }

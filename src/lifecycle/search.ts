@@ -1,10 +1,10 @@
 // How the calls that share a conversation and an id are told apart. A search is data, so that it can be run over a
 // few calls in hand, or looked up in an index of thousands, with the same answer.
-import { digestOfJson } from '../support/json/equality.ts'
+import { digest, digestOfJson, sameJsonAsDoubles } from '../support/json/equality.ts'
 import { argumentSourceOf, argumentsOf, awaitedSince, type Call, endingOf, openingOf, type Subject } from './call.ts'
-import { type CallEvent, digestsOf, haveSameArguments, isSameEvent } from './event.ts'
+import { argumentsIn, type CallEvent, digestsOf, haveSameArguments, isSameEvent } from './event.ts'
 
-/** A way to compare an event with a call. `holds` is true exactly when the event's digest is among the call's. */
+/** A way to compare an event with a call. `holds` is true only when the event's digest is among the call's. */
 interface Comparison {
   holds(call: Call, event: CallEvent): boolean
   digestsOfCall(call: Call): string[]
@@ -31,6 +31,21 @@ const BY_ARGUMENTS: Comparison = {
   digestOfEvent: (event) => digestsOf(event)[0],
 }
 
+const BY_EVENT_ID: Comparison = {
+  holds: (call, event) => call.events.some(({ id }) => id === event.id),
+  digestsOfCall: (call) => [
+    ...new Set(call.events.flatMap(({ id }) => (id === null ? [] : digest(JSON.stringify(id))))),
+  ],
+  digestOfEvent: ({ id }) => digest(JSON.stringify(id)),
+}
+
+/** The listing's numbers may have been rounded, so no digest will do. */
+const BY_LISTED_ARGUMENTS: Comparison = {
+  holds: (call, event) => sameJsonAsDoubles(argumentsOf(call), argumentsIn(event)),
+  digestsOfCall: () => [''],
+  digestOfEvent: () => '',
+}
+
 export interface Search {
   /** Names the search in the stored indexes, so it never changes. */
   readonly code: string
@@ -38,6 +53,8 @@ export interface Search {
   readonly comparison?: Comparison
   readonly prefersNewest?: true
   readonly ignoresNameAndRun?: true
+  /** How many calls it needs from an index. By default the first is the one. */
+  readonly depth?: number
 }
 
 const always = (): boolean => true
@@ -59,6 +76,23 @@ export const SEARCHES = {
   newestOpen: { code: 'j', admits: lacksEnding, prefersNewest: true },
   newestFinished: { code: 'k', admits: (call) => !lacksEnding(call), prefersNewest: true },
   underWayByAnyName: { code: 'l', admits: isUnderWay, prefersNewest: true, ignoresNameAndRun: true },
+  holdingTheEventId: { code: 'm', admits: always, comparison: BY_EVENT_ID, ignoresNameAndRun: true },
+  alikeUnanswered: {
+    code: 'n',
+    admits: (call) => lacksEnding(call) && call.submission?.state !== 'delivered',
+    comparison: BY_ARGUMENTS,
+  },
+  onlyListed: {
+    code: 'o',
+    admits: (call) => call.events.length === 0 && call.listedArguments !== null,
+    comparison: BY_LISTED_ARGUMENTS,
+    prefersNewest: true,
+    depth: 4,
+  },
+  listedLackingOpening: { code: 'p', admits: (call) => call.wasListed && lacksOpening(call), comparison: BY_ARGUMENTS },
+  listedLackingEnding: { code: 'q', admits: (call) => call.wasListed && lacksEnding(call), comparison: BY_ARGUMENTS },
+  anyListedLackingEnding: { code: 'r', admits: (call) => call.wasListed && lacksEnding(call) },
+  latest: { code: 's', admits: always, prefersNewest: true, depth: 8 },
 } as const satisfies Record<string, Search>
 
 /** A tool's name and a run. An empty scope takes in every call with the conversation and the id. */
@@ -67,7 +101,9 @@ export type Scope = readonly [] | readonly [toolName: string | null, run: string
 const ANY_RUN = 0
 
 /** A search can find a call for a subject when they have a scope in common: the runs are equal, or one is unknown. */
-export function scopesOfCall({ toolName, runId }: Call, search: Search): Scope[] {
+export function scopesOfCall(call: Call, search: Search): Scope[] {
+  const { toolName } = call
+  const runId = call.isRunGuessed ? null : call.runId
   return search.ignoresNameAndRun
     ? [[]]
     : [

@@ -19,15 +19,17 @@ export interface Result {
   /** The request's fields that toolhook does not know, as text to be put into an object. */
   readonly otherFields: string
   readonly onBehalfOf: string | null
-  /** Why the tool handler gave no result. It is shown on the call, and never sent. */
+  /** Why the tool failed. It is shown on the call, and never sent. */
   readonly handlerFailure: string | null
+  /** A client names its call only by id, which is the newest. The other two are for one call, which may not be. */
+  readonly source: 'client' | 'key' | 'handler'
 }
 
 export interface Submission extends Result {
   readonly state: SubmissionState
   /** Also tells it from an earlier submission for the same call. */
   readonly queuedAt: number
-  /** Why the platform must be asked what is pending before this is sent again. */
+  /** Set when an attempt leaves it unclear whether the platform still waits for it. */
   readonly recheck: 'may-be-applied' | 'batch-refused' | null
   readonly attempts: number
   readonly lastError: string | null
@@ -40,6 +42,8 @@ export interface Attempt {
   readonly mayHaveArrived: boolean
   readonly carriedSeveral: boolean
   readonly summary: string
+  /** The start of the platform's refusal. */
+  readonly detail: string
 }
 
 export function fieldOf({ text }: Result, name: 'resultJson' | 'error'): string | null {
@@ -48,15 +52,34 @@ export function fieldOf({ text }: Result, name: 'resultJson' | 'error'): string 
   return json === 'null' ? null : json
 }
 
+/** A result that toolhook itself words. `resultJson` is null for an empty one. */
+export function resultFor(
+  { toolCallId, toolName }: { readonly toolCallId: string; readonly toolName: string | null },
+  resultJson: string | null,
+  handlerFailure: string | null,
+  source: Result['source'],
+): Result {
+  const names = JSON.stringify({ toolCallId, toolName })
+  return {
+    text: resultJson === null ? names : `${names.slice(0, -1)},"resultJson":${resultJson}}`,
+    expectedStatus: resultJson === null ? 'FAILED' : 'COMPLETED',
+    otherFields: '',
+    onBehalfOf: null,
+    handlerFailure,
+    source,
+  }
+}
+
 export function queue(result: Result, now: number, previous: Submission | null): Submission {
   const queuedAt = Math.max(now, (previous?.queuedAt ?? 0) + 1)
-  const { text, expectedStatus, otherFields, onBehalfOf, handlerFailure } = result
+  const { text, expectedStatus, otherFields, onBehalfOf, handlerFailure, source } = result
   return {
     text,
     expectedStatus,
     otherFields,
     onBehalfOf,
     handlerFailure,
+    source,
     state: 'queued',
     queuedAt,
     recheck: null,
@@ -93,10 +116,17 @@ function noting(submission: Submission, outcome: string, now: number): Submissio
 }
 
 export function afterAttempt(before: Submission, attempt: Attempt, now: number): Submission {
-  const { status, summary } = attempt
+  const { status, summary, detail } = attempt
   const counted = { ...noting(before, summary, now), attempts: before.attempts + 1 }
-  if (status !== undefined && isSuccess(status)) return { ...counted, state: 'delivered', lastError: null }
-  const failed = { ...counted, lastError: summary }
+  if (status !== undefined && isSuccess(status)) {
+    // An empty result that stands in for a refused one keeps the refusal.
+    return {
+      ...counted,
+      state: 'delivered',
+      lastError: before.source === 'handler' && before.expectedStatus === 'FAILED' ? before.lastError : null,
+    }
+  }
+  const failed = { ...counted, lastError: detail ? `${summary}: ${detail}` : summary }
   if (before.state !== 'queued') return failed
   if (status === undefined ? attempt.mayHaveArrived : status >= 500) return { ...failed, recheck: 'may-be-applied' }
   if (status === undefined || status === 401 || isTransient(status)) return failed
@@ -118,6 +148,11 @@ export function afterFindingNotPending(submission: Submission, now: number): Sub
   if (submission.state !== 'queued') return submission
   const state = submission.recheck === 'batch-refused' ? 'rejected' : 'unconfirmed'
   return { ...noting(submission, 'the platform no longer lists the call as pending', now), state }
+}
+
+export function afterFindingAnotherCall(submission: Submission, now: number): Submission {
+  if (submission.state !== 'queued') return submission
+  return { ...noting(submission, 'not sent, as a later call has this id', now), state: 'superseded' }
 }
 
 export function afterWaiting(submission: Submission, now: number): Submission {

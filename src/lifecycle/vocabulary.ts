@@ -15,6 +15,11 @@ export function phaseOf(status: Status): Phase {
 export const SUBMISSION_STATES = ['queued', 'delivered', 'rejected', 'unconfirmed', 'superseded', 'failed'] as const
 export type SubmissionState = (typeof SUBMISSION_STATES)[number]
 
+export const OPEN_EXECUTION_STATES = ['held', 'queued', 'running', 'deferred'] as const
+export const FINAL_EXECUTION_STATES = ['succeeded', 'failed', 'denied', 'expired', 'abandoned'] as const
+export const EXECUTION_STATES = [...OPEN_EXECUTION_STATES, ...FINAL_EXECUTION_STATES] as const
+export type ExecutionState = (typeof EXECUTION_STATES)[number]
+
 export const EXPECTED_STATUSES = ['COMPLETED', 'FAILED'] as const
 export type ExpectedStatus = (typeof EXPECTED_STATUSES)[number]
 
@@ -35,6 +40,7 @@ export const CHANGE_TYPES = [
   'call.overdue',
   'result.delivered',
   'result.undelivered',
+  'tool.failed',
 ] as const
 export type ChangeType = (typeof CHANGE_TYPES)[number]
 

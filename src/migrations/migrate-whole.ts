@@ -6,7 +6,7 @@ import { Migrator } from './migrator.ts'
 
 /** For a command, which has no worker to do it in the background. */
 export async function migrateWhole(database: Database): Promise<void> {
-  const calls = new Calls(database, { reactions: [], observers: [] })
+  const calls = new Calls(database)
   const migrator = new Migrator(database, migrations(calls), pino({ enabled: false }))
   while (await migrator.sweep());
 }

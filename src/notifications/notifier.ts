@@ -1,12 +1,12 @@
 import type { Logger } from 'pino'
-import type { Calls } from '../calls/calls.ts'
+import type { CallListener, Saved } from '../calls/calls.ts'
+import { findCall } from '../calls/calls.ts'
 import type { CallViews } from '../calls/view.ts'
 import { retryDelay } from '../jobs/backoff.ts'
 import { finish, JOB, type Job, postpone } from '../jobs/job.ts'
 import type { Queue, Task } from '../jobs/queue.ts'
-import type { SignedPoster } from '../jobs/signed-poster.ts'
 import type { Worker } from '../jobs/worker.ts'
-import { type Call, deadlineOf, sizeOf, statusOf } from '../lifecycle/call.ts'
+import { type Call, decisionDueAt, sizeOf, statusOf } from '../lifecycle/call.ts'
 import { isStillTrue } from '../lifecycle/changes.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
@@ -16,8 +16,9 @@ import { globalId, idBeside, idOf } from '../store/ids.ts'
 import { jsonKind } from '../store/kind.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { digest } from '../support/json/equality.ts'
-import { describeOutcome } from '../support/outgoing/post.ts'
+import { describeOutcome, retryAfterOf } from '../support/outgoing/answer.ts'
 import { isSuccess, isTransient } from '../support/outgoing/statuses.ts'
+import type { SignedPoster } from '../support/signing/signed-poster.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
 import { DAY, HOUR } from '../support/units.ts'
 import type { NotificationOutcome } from '../telemetry/metrics.ts'
@@ -49,9 +50,8 @@ function isOutdated(type: ChangeType, call: Call | undefined): boolean {
 }
 
 /** The job holds the notification as it first was, in case RETENTION removes the call before it is sent. */
-export class Notifier implements Queue {
+export class Notifier implements Queue, CallListener {
   readonly #database: Database
-  readonly #calls: Calls
   readonly #views: CallViews
   readonly #worker: Worker
   readonly #poster: SignedPoster
@@ -60,16 +60,8 @@ export class Notifier implements Queue {
   readonly concurrency = 8
   readonly #complaints: ThrottledLog
 
-  constructor(
-    database: Database,
-    calls: Calls,
-    views: CallViews,
-    worker: Worker,
-    poster: SignedPoster,
-    options: NotifierOptions,
-  ) {
+  constructor(database: Database, views: CallViews, worker: Worker, poster: SignedPoster, options: NotifierOptions) {
     this.#database = database
-    this.#calls = calls
     this.#views = views
     this.#worker = worker
     this.#poster = poster
@@ -77,8 +69,11 @@ export class Notifier implements Queue {
     this.#complaints = new ThrottledLog(options.log, 'warn')
   }
 
-  react(transaction: Transaction, type: ChangeType, call: Call): void {
-    if (!this.#options.types.includes(type)) return
+  react(transaction: Transaction, { changes, call }: Saved): void {
+    for (const type of changes) if (this.#options.types.includes(type)) this.#schedule(transaction, type, call)
+  }
+
+  #schedule(transaction: Transaction, type: ChangeType, call: Call): void {
     const { now } = transaction
     this.#worker.schedule(transaction, {
       id: idBeside(JOB, idOf(call.key), digest(`${type} ${call.key} ${call.submission?.queuedAt}`)),
@@ -99,7 +94,7 @@ export class Notifier implements Queue {
 
   async #run(job: Job): Promise<void> {
     const first: Notification = JSON.parse(job.payload)
-    const call = await this.#worker.leases.persist(() => this.#calls.find(first.call.key))
+    const call = await this.#worker.leases.persist(() => findCall(this.#database, first.call.key))
     const now = Date.now()
     if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#end(job, 'expired')
     if (isOutdated(first.type, call)) return this.#end(job, 'outdated')
@@ -122,7 +117,7 @@ export class Notifier implements Queue {
     this.#complaints.write('NOTIFY_URL is failing; notifications will be retried', {
       reason: describeOutcome('NOTIFY_URL', answer),
     })
-    const retryAfterMs = Math.min((answer.status && answer.retryAfterMs) || 0, LONGEST_HOLD_MS)
+    const retryAfterMs = Math.min(retryAfterOf(answer) ?? 0, LONGEST_HOLD_MS)
     if (retryAfterMs > 0) await this.#holdBack(Date.now() + retryAfterMs)
     await this.#commit(job.id, (transaction) =>
       postpone(transaction, job, transaction.now + retryDelay(job.failures, retryAfterMs)),
@@ -131,7 +126,7 @@ export class Notifier implements Queue {
 
   #notification(type: ChangeType, call: Call, now: number): Notification {
     const { key, toolCallId, toolName, conversationKey } = call
-    const requiresApprovalAt = isoTime(deadlineOf(call))
+    const requiresApprovalAt = isoTime(decisionDueAt(call))
     return {
       type,
       text: notificationText(type, call, this.#views.approvalUrl(call), now),

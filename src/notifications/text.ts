@@ -1,4 +1,4 @@
-import { type Call, deadlineOf, openingOf, statusOf } from '../lifecycle/call.ts'
+import { type Call, decisionDueAt, openingOf, statusOf } from '../lifecycle/call.ts'
 import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { HOUR, MINUTE, SECOND } from '../support/units.ts'
 
@@ -21,7 +21,7 @@ function spoken(milliseconds: number): string {
 }
 
 function timeLeft(call: Call, now: number): string {
-  const deadline = deadlineOf(call)
+  const deadline = decisionDueAt(call)
   if (deadline === null) return ''
   return deadline > now
     ? `, with ${spoken(deadline - now)} left`
@@ -41,6 +41,8 @@ function predicate(type: ChangeType, call: Call, now: number): string {
       return `has not ended after ${spoken(now - (openingOf(call)?.receivedAt ?? now))}`
     case 'call.ended':
       return `ended as ${statusOf(call)}`
+    case 'tool.failed':
+      return `failed: ${escapeForSlack(call.execution?.reason ?? '')}`
     case 'result.delivered':
       return 'had its result delivered'
     case 'result.undelivered':

@@ -1,9 +1,9 @@
-import { attempt, decodeBody, type Parsed, parseJson, Unreadable } from '../support/json/parse.ts'
-import { childrenOf, spanAt, textOf } from '../support/json/scan.ts'
-import { EMPTY_OBJECT, isEmptyObject, isRecord } from '../support/json/values.ts'
-import { type Answer, describeOutcome, type NoAnswer, type Poster } from '../support/outgoing/post.ts'
-import { isSuccess } from '../support/outgoing/statuses.ts'
-import { Field } from './protobuf-json.ts'
+import type { Budget } from '../support/budget.ts'
+import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
+import type { HttpClient } from '../support/outgoing/http-client.ts'
+import { MIB } from '../support/units.ts'
+import type { Listing } from './listing.ts'
+import { readListing } from './listing.ts'
 import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from './wire.ts'
 
 export interface PlatformOptions {
@@ -11,42 +11,23 @@ export interface PlatformOptions {
   readonly apiKey: string
   readonly timeoutMs: number
   readonly syncTimeoutMs: number
+  /** Bounds the answers that are being read. */
+  readonly budget: Budget
+  readonly onUnauthorized: (status: number) => void
 }
 
-export interface PendingTool {
-  readonly id: unknown
-  readonly name: unknown
-  /** Null when it names none. */
-  readonly argumentsJson: string | null
-}
+export type SubmitRoute = 'plain' | 'sync'
 
-export type PendingTools =
-  | { readonly kind: 'listed'; readonly tools: readonly PendingTool[] }
-  | { readonly kind: 'unsupported' }
-  | { readonly kind: 'failed'; readonly reason: string }
-
-const MAX_ANSWER_BYTES = 64 * 2 ** 20
-const TOOL_CALLS = new Field('toolCalls')
-const ARGUMENTS = new Field('argumentsJson')
-
-function readPendingTools({ text, value }: Parsed): PendingTool[] {
-  if (!isRecord(value)) throw new Unreadable('the listing is not an object')
-  const key = TOOL_CALLS.keyIn(value)
-  if (key === undefined) return []
-  const tools = value[key]
-  if (!Array.isArray(tools) || !tools.every(isRecord)) throw new Unreadable('toolCalls is not a list of objects')
-  return childrenOf(text, [key]).map(([index, toolText]) => {
-    const tool = tools[Number(index)] ?? {}
-    const argumentsKey = ARGUMENTS.keyIn(tool)
-    const span = argumentsKey && isRecord(tool[argumentsKey]) && spanAt(toolText, [argumentsKey])
-    const argumentsJson = span ? textOf(toolText, span) : EMPTY_OBJECT
-    return { id: tool.id, name: tool.name, argumentsJson: isEmptyObject(argumentsJson) ? null : argumentsJson }
-  })
-}
+const MAX_ANSWER_BYTES = 64 * MIB
 
 /** A user's id as a header value: its UTF-8 bytes, or null where a header cannot carry it. */
 export function asHeaderValue(userId: string | null): string | null {
   return userId === null || /\p{Cc}/u.test(userId) ? null : Buffer.from(userId).toString('latin1')
+}
+
+/** The user whom a request's `X-On-Behalf-Of` names. */
+export function userIn(onBehalfOf: string | null): string | null {
+  return onBehalfOf && Buffer.from(onBehalfOf, 'latin1').toString()
 }
 
 function under(base: URL, path: string): URL {
@@ -56,42 +37,41 @@ function under(base: URL, path: string): URL {
 }
 
 export class PlatformClient {
-  readonly #poster: Poster
+  readonly #http: HttpClient
   readonly #options: PlatformOptions
-  readonly #submitUrl: URL
-  readonly #syncUrl: URL
-  readonly #listUrl: URL
+  readonly #urls: Readonly<Record<SubmitRoute | 'listing', URL>>
 
-  constructor(poster: Poster, options: PlatformOptions) {
-    this.#poster = poster
+  constructor(http: HttpClient, options: PlatformOptions) {
+    const { url } = options
+    this.#http = http
     this.#options = options
-    this.#submitUrl = under(options.url, SUBMIT_PATH)
-    this.#syncUrl = under(options.url, SUBMIT_SYNC_PATH)
-    this.#listUrl = under(options.url, LIST_PENDING_PATH)
+    this.#urls = {
+      plain: under(url, SUBMIT_PATH),
+      sync: under(url, SUBMIT_SYNC_PATH),
+      listing: under(url, LIST_PENDING_PATH),
+    }
   }
 
-  submit(body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
-    return this.#post(this.#submitUrl, body, onBehalfOf, this.#options.timeoutMs)
+  submit(route: SubmitRoute, body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
+    const { timeoutMs, syncTimeoutMs } = this.#options
+    return this.#post(this.#urls[route], body, onBehalfOf, route === 'sync' ? syncTimeoutMs : timeoutMs)
   }
 
-  submitAndWait(body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
-    return this.#post(this.#syncUrl, body, onBehalfOf, this.#options.syncTimeoutMs)
+  async listPending(
+    conversationKey: string | null,
+    onBehalfOf: string | null,
+    timeoutMs = this.#options.timeoutMs,
+  ): Promise<Listing> {
+    return readListing(await this.#post(this.#urls.listing, JSON.stringify({ conversationKey }), onBehalfOf, timeoutMs))
   }
 
-  async listPending(conversationKey: string | null, onBehalfOf: string | null): Promise<PendingTools> {
-    const request = JSON.stringify({ conversationKey })
-    const answer = await this.#post(this.#listUrl, request, onBehalfOf, this.#options.timeoutMs)
-    if (answer.status === 404 || answer.status === 501) return { kind: 'unsupported' }
-    if (answer.status === undefined || !isSuccess(answer.status))
-      return { kind: 'failed', reason: describeOutcome('the platform', answer) }
-    const { body } = answer
-    const tools = body && attempt(() => readPendingTools(parseJson(decodeBody(body))))
-    return Array.isArray(tools) ? { kind: 'listed', tools } : { kind: 'failed', reason: 'an unreadable answer' }
-  }
-
-  #post(url: URL, body: string, onBehalfOf: string | null, timeoutMs: number): Promise<Answer | NoAnswer> {
-    const headers: Record<string, string> = { 'x-api-key': this.#options.apiKey }
+  async #post(url: URL, body: string, onBehalfOf: string | null, timeoutMs: number): Promise<Answer | NoAnswer> {
+    const { apiKey, budget, onUnauthorized } = this.#options
+    const headers: Record<string, string> = { 'x-api-key': apiKey }
     if (onBehalfOf) headers['x-on-behalf-of'] = onBehalfOf
-    return this.#poster.post({ url, headers, body, timeoutMs, maxAnswerBytes: MAX_ANSWER_BYTES })
+    const answer = await this.#http.post({ url, headers, body, timeoutMs, budget, maxAnswerBytes: MAX_ANSWER_BYTES })
+    if (answer.status === 401 || answer.status === 403) onUnauthorized(answer.status)
+    if (answer.status !== undefined) answer.share?.[Symbol.dispose]()
+    return answer
   }
 }

@@ -18,7 +18,7 @@ interface SavedLedger {
 }
 
 const LEDGERS: Index = { name: 'ledgers', value: 'all' }
-export const LEDGER = jsonKind<SavedLedger>('l', 'problems', ({ id }) => [entry(LEDGERS, positionAt(0) + id)])
+export const LEDGER = jsonKind<SavedLedger>('p', 'problems', ({ id }) => [entry(LEDGERS, positionAt(0) + id)])
 
 const PAGE_SIZE = 100
 

@@ -1,58 +1,65 @@
 import { ApiError } from '../support/errors.ts'
 import { attempt, parseJson, Unreadable } from '../support/json/parse.ts'
-import type { Answer } from '../support/outgoing/post.ts'
+import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
-import type { Forwarded } from './forwarder.ts'
-import type { Taken } from './intake.ts'
+import type { Handled } from './results.ts'
 import type { ResultReport, ResultsAnswer } from './schemas.ts'
+import type { Taken } from './taken.ts'
 
-const isSuperseded = ({ verdict }: Taken): boolean => verdict === 'call_finished' || verdict === 'already_submitted'
+const isStale = ({ verdict }: Taken): boolean => verdict === 'call_finished' || verdict === 'already_submitted'
 
-function reportsOf(taken: readonly Taken[], forwarded: Forwarded | undefined): ResultReport[] {
-  const sent = [...(forwarded?.submissions ?? [])]
+function reportsOf([taken, forwarded]: Handled): ResultReport[] {
   return taken.map((each) => {
-    const submission = each.outgoing ? sent.shift() : each.call.submission
+    const { call, expectedStatus } = each
+    const submission = forwarded?.submissions.get(call.key) ?? call.submission
     return {
-      toolCallId: each.subject.toolCallId,
-      callKey: each.call.key,
-      state: isSuperseded(each) || !submission ? 'superseded' : submission.state,
-      expectedStatus: each.result.expectedStatus,
+      toolCallId: call.toolCallId,
+      callKey: call.key,
+      state: isStale(each) || !submission ? 'superseded' : submission.state,
+      expectedStatus,
     }
   })
 }
 
-function rejection({ status, body }: Answer): ApiError {
-  const text = body?.toString() ?? ''
-  const details = attempt(() => parseJson(text)) instanceof Unreadable ? JSON.stringify(text) : text
+/** Without an answer, it is an earlier request with the same Idempotency-Key that the platform refused. */
+function rejection(answer: Answer | NoAnswer | undefined, results: readonly ResultReport[]): ApiError {
+  if (answer?.status === undefined)
+    return new ApiError('upstream_rejected', 'the platform refused these results', 400, JSON.stringify({ results }))
+  const { status, body } = answer
+  const text = body.toString()
   const message = `the platform refused the results with ${status}`
-  return new ApiError('upstream_rejected', message, status < 400 ? 502 : status, details)
+  return new ApiError(
+    'upstream_rejected',
+    message,
+    status < 400 ? 502 : status,
+    attempt(() => parseJson(text)) instanceof Unreadable ? JSON.stringify(text) : text,
+  )
 }
 
-/** The refusals that both routes share. */
-function refuseUnlessTaken(taken: readonly Taken[], forwarded: Forwarded | undefined): void {
-  if (taken.every(({ verdict }) => verdict === 'call_finished'))
+/** Throws the errors that every result route shares. */
+function reportsUnlessRefused(handled: Handled): ResultReport[] {
+  const [taken, forwarded] = handled
+  const results = reportsOf(handled)
+  if (results.every(({ state }) => state === 'superseded')) {
+    if (taken.some(({ verdict }) => verdict === 'already_submitted'))
+      throw new ApiError('already_submitted', 'a different result was submitted already')
     throw new ApiError('call_finished', 'each of these calls has ended without this result')
-  if (taken.every(isSuperseded)) throw new ApiError('already_submitted', 'a different result was submitted already')
-  if (forwarded?.answer.status !== undefined && forwarded.submissions.some(({ state }) => state === 'rejected'))
-    throw rejection(forwarded.answer)
+  }
+  if (results.some(({ state }) => state === 'rejected')) throw rejection(forwarded?.answer, results)
+  return results
 }
 
-export function plainAnswer(
-  taken: readonly Taken[],
-  forwarded: Forwarded | undefined,
-): { status: 200 | 202; body: ResultsAnswer } {
-  refuseUnlessTaken(taken, forwarded)
-  const results = reportsOf(taken, forwarded)
-  const isDone = taken.every((each, n) => isSuperseded(each) || results[n]?.state === 'delivered')
+export function plainAnswer(handled: Handled): { status: 200 | 202; body: ResultsAnswer } {
+  const results = reportsUnlessRefused(handled)
+  const isDone = results.every(({ state }) => state === 'delivered' || state === 'superseded')
   return { status: isDone ? 200 : 202, body: { results } }
 }
 
 /** The platform's own answer, which is the point of the -sync route. */
-export function syncAnswer(taken: readonly Taken[], forwarded: Forwarded | undefined): Answer & { body: Buffer } {
-  refuseUnlessTaken(taken, forwarded)
-  const answer = forwarded?.answer
-  if (answer?.status !== undefined && isSuccess(answer.status) && answer.body) return { ...answer, body: answer.body }
-  const results = reportsOf(taken, forwarded)
+export function syncAnswer(handled: Handled): Answer {
+  const results = reportsUnlessRefused(handled)
+  const answer = handled[1]?.answer
+  if (answer?.status !== undefined && isSuccess(answer.status) && !answer.flaw) return answer
   if (!answer && !results.some(({ state }) => state === 'queued'))
     throw new ApiError('already_submitted', 'these results were submitted already')
   const timedOut = answer && answer.status === undefined && answer.cause === 'timeout'

@@ -1,23 +1,24 @@
-import type { Calls } from '../calls/calls.ts'
+import { type Calls, noSuchCall } from '../calls/calls.ts'
+import { onBehalfOf, rememberUser } from '../calls/conversations.ts'
 import { beginCall, candidates, firstIdFor } from '../calls/shared-ids.ts'
 import type { Worker } from '../jobs/worker.ts'
-import { type Call, withSubmission } from '../lifecycle/call.ts'
-import { findListed, mayBeForNewCall, placeResult, type ResultPlacement } from '../lifecycle/place-result.ts'
+import type { Call, Subject } from '../lifecycle/call.ts'
+import { withSubmission } from '../lifecycle/call.ts'
+import { isOpen } from '../lifecycle/execution.ts'
+import type { ResultPlacement } from '../lifecycle/place-result.ts'
+import { findListed, mayBeForNewCall, placeResult, SEARCHES_FOR_RESULT, verdictOn } from '../lifecycle/place-result.ts'
+import type { Result } from '../lifecycle/submission.ts'
 import { queue } from '../lifecycle/submission.ts'
-import type { PendingTool, PlatformClient } from '../platform/client.ts'
-import type { Database } from '../store/database.ts'
+import { type PlatformClient, userIn } from '../platform/client.ts'
+import type { PendingTool } from '../platform/listing.ts'
+import type { Database, Work } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { ApiError } from '../support/errors.ts'
-import { forwardOrder, type Outgoing, onBehalfOf } from './outgoing.ts'
+import type { Idempotency } from './idempotency.ts'
+import { recall, remember } from './idempotency.ts'
+import { forwardOrder, outgoingOf } from './outgoing.ts'
 import type { SubmittedResult } from './read-request.ts'
-
-/** What became of one result of a request. */
-export interface Taken extends SubmittedResult {
-  readonly verdict: 'new' | 'repeat' | 'call_finished' | 'already_submitted'
-  readonly call: Call
-  /** Set when it is new. */
-  readonly outgoing?: Outgoing
-}
+import type { Taken } from './taken.ts'
 
 /** The platform's answer, and the calls that toolhook was unsure of before it asked. It says nothing of others. */
 interface Inquiry {
@@ -32,11 +33,9 @@ interface Placed extends SubmittedResult {
   readonly listed?: PendingTool
 }
 
-type Decision = { readonly unsure: Call[] } | { readonly refusal: ApiError } | { readonly taken: Taken[] }
-
 const MAX_INQUIRIES = 3
 
-/** Checks a request whole, then stores it whole. */
+/** Checks a request whole, then stores it whole. Each new result is stored with the lease to send it. */
 export class Intake {
   readonly #database: Database
   readonly #calls: Calls
@@ -48,28 +47,63 @@ export class Intake {
     this.#worker = worker
   }
 
-  async take(platform: PlatformClient, results: readonly SubmittedResult[]): Promise<Taken[]> {
+  /** For results that name their calls as the platform does. */
+  async take(
+    platform: PlatformClient,
+    results: readonly SubmittedResult[],
+    idempotency?: Idempotency,
+  ): Promise<Taken[]> {
     const [{ subject, result }] = results as [SubmittedResult]
     let inquiry: Inquiry = { about: new Set(), tools: [] }
     for (let inquiries = 0; ; inquiries++) {
-      const decision = await this.#database.transact(firstIdFor(subject), (transaction) =>
+      const decision = await this.#transact(subject, idempotency, (transaction) =>
         this.#decide(transaction, results, inquiry),
       )
-      if ('taken' in decision) return decision.taken
-      if ('refusal' in decision) throw decision.refusal
+      if (Array.isArray(decision)) return decision
       if (inquiries === MAX_INQUIRIES) throw new ApiError('overloaded', 'these calls keep changing; try again')
-      const listing = await platform.listPending(
-        subject.conversationKey,
-        onBehalfOf(result.onBehalfOf, decision.unsure),
-      )
+      const user = result.onBehalfOf ?? (await onBehalfOf(this.#database, [subject, ...decision.unsure]))
+      const listing = await platform.listPending(subject.conversationKey, user)
       if (listing.kind === 'failed')
         throw new ApiError('upstream_unavailable', `the platform did not say what is pending: ${listing.reason}`)
-      const tools = listing.kind === 'listed' ? listing.tools : []
-      inquiry = { about: new Set(decision.unsure.map(({ key }) => key)), tools }
+      inquiry = {
+        about: new Set(decision.unsure.map(({ key }) => key)),
+        tools: listing.kind === 'listed' ? listing.tools : [],
+      }
     }
   }
 
-  async #decide(transaction: Transaction, results: readonly SubmittedResult[], inquiry: Inquiry): Promise<Decision> {
+  /** For the result of exactly this call. */
+  takeFor(known: Call, result: Result, idempotency?: Idempotency): Promise<Taken[]> {
+    return this.#transact<never>(known, idempotency, (transaction) => {
+      const call = this.#calls.guess(transaction, known.key)
+      if (!call) return noSuchCall()
+      const verdict = call.submission?.state === 'superseded' ? 'call_finished' : verdictOn(call, result)
+      if (verdict !== 'new') return [{ verdict, call, expectedStatus: result.expectedStatus }]
+      const isCallback = call.execution !== null && isOpen(call.execution) && call.execution.firstAttemptAt !== null
+      return [this.#queue(transaction, call, isCallback ? { ...result, source: 'handler' } : result)]
+    })
+  }
+
+  async #transact<Other>(
+    subject: Subject,
+    idempotency: Idempotency | undefined,
+    work: Work<Taken[] | ApiError | Other>,
+  ): Promise<Taken[] | Other> {
+    const decision = await this.#database.transact(firstIdFor(subject), async (transaction) => {
+      const decided =
+        (idempotency && (await recall(transaction, this.#calls, idempotency))) ?? (await work(transaction))
+      if (idempotency && Array.isArray(decided)) remember(transaction, idempotency, decided)
+      return decided
+    })
+    if (decision instanceof ApiError) throw decision
+    return decision
+  }
+
+  async #decide(
+    transaction: Transaction,
+    results: readonly SubmittedResult[],
+    inquiry: Inquiry,
+  ): Promise<Taken[] | ApiError | { unsure: Call[] }> {
     const placed = await Promise.all(results.map((submitted) => this.#place(transaction, submitted, inquiry)))
     const unsure = placed.flatMap(({ placement }) => (mayBeForNewCall(placement) && placement.call) || [])
     if (unsure.some(({ key }) => !inquiry.about.has(key))) return { unsure }
@@ -77,13 +111,13 @@ export class Intake {
     for (const [n, { placement, listed }] of placed.entries()) {
       if (placement.verdict !== 'tool_name_mismatch' || listed) continue
       const message = `results[${n}].toolName differs from the name of the open call with this id`
-      return { refusal: new ApiError('tool_name_mismatch', `${message}, ${JSON.stringify(placement.call.toolName)}`) }
+      return new ApiError('tool_name_mismatch', `${message}, ${JSON.stringify(placement.call.toolName)}`)
     }
-    return { taken: placed.map((each) => this.#store(transaction, each)) }
+    return placed.map((each) => this.#store(transaction, each))
   }
 
   async #place(transaction: Transaction, { subject, result }: SubmittedResult, inquiry: Inquiry): Promise<Placed> {
-    const known = await candidates(transaction, firstIdFor(subject), subject)
+    const known = await candidates(transaction, firstIdFor(subject), subject, SEARCHES_FOR_RESULT)
     const placement = placeResult(known, subject, result)
     const listed = mayBeForNewCall(placement) ? findListed(inquiry.tools, subject) : undefined
     return { subject, result, placement, earlier: placement.call ?? known.at(-1), listed }
@@ -92,17 +126,29 @@ export class Intake {
   #store(transaction: Transaction, { subject, result, placement, earlier, listed }: Placed): Taken {
     const { verdict } = placement
     if (!listed && (verdict === 'repeat' || verdict === 'call_finished' || verdict === 'already_submitted'))
-      return { subject, result, verdict, call: placement.call }
+      return { verdict, call: placement.call, expectedStatus: result.expectedStatus }
 
     const found =
       verdict === 'new'
         ? placement.call
-        : { ...beginCall(transaction, firstIdFor(subject), subject), listedArguments: listed?.argumentsJson ?? null }
-    const submission = queue(result, transaction.now, found.submission)
-    const named = { ...found, runId: found.runId ?? subject.runId, userId: earlier?.userId ?? found.userId }
-    const call = withSubmission(named, submission, transaction.now)
-    this.#calls.save(transaction, call)
+        : {
+            ...beginCall(transaction, firstIdFor(subject), subject),
+            listedArguments: listed?.argumentsJson ?? null,
+            wasListed: listed !== undefined,
+          }
+    return this.#queue(
+      transaction,
+      { ...found, runId: found.runId ?? subject.runId, userId: earlier?.userId ?? found.userId },
+      result,
+    )
+  }
+
+  #queue(transaction: Transaction, found: Call, result: Result): Taken {
+    const { now } = transaction
+    const call = this.#calls.save(transaction, withSubmission(found, queue(result, now, found.submission), now))
+    const named = userIn(result.onBehalfOf)
+    if (named && named !== call.userId && call.conversationKey) rememberUser(transaction, call.conversationKey, named)
     const job = this.#worker.scheduleLeased(transaction, forwardOrder(call))
-    return { subject, result, verdict: 'new', call, outgoing: { call, submission, job } }
+    return { verdict: 'new', call, expectedStatus: result.expectedStatus, outgoing: outgoingOf(transaction, call, job) }
   }
 }

@@ -1,9 +1,11 @@
-import { JOB, type Job, type JobOrder } from '../jobs/job.ts'
+import { isLatestWithItsId } from '../calls/shared-ids.ts'
+import type { Job, JobOrder } from '../jobs/job.ts'
+import { JOB } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'
 import { sizeOf } from '../lifecycle/call.ts'
 import type { Submission } from '../lifecycle/submission.ts'
-import { asHeaderValue } from '../platform/client.ts'
 import { idBeside, idOf } from '../store/ids.ts'
+import type { Transaction } from '../store/transaction.ts'
 
 export const FORWARD_QUEUE = 'forward'
 
@@ -12,25 +14,29 @@ export interface Outgoing {
   readonly call: Call
   readonly submission: Submission
   readonly job: Job
+  /** Whether no later call has its id. */
+  readonly isLatest: boolean
 }
 
+export type Outgoings = readonly [Outgoing, ...Outgoing[]]
+
 export function forwardOrder(call: Call): JobOrder {
-  const { key } = call
   return {
-    id: `${idBeside(JOB, idOf(key))}-f`,
+    id: `${idBeside(JOB, idOf(call.key))}-f`,
     queue: FORWARD_QUEUE,
-    payload: key,
+    payload: call.key,
     size: sizeOf(call),
     expiresAt: null,
   }
 }
 
-export function onBehalfOf(named: string | null, calls: readonly Call[]): string | null {
-  return named ?? asHeaderValue(calls.find(({ userId }) => userId !== null)?.userId ?? null)
+/** `call` has a queued result, and has been saved. */
+export function outgoingOf(transaction: Transaction, call: Call, job: Job): Outgoing {
+  return { call, submission: call.submission as Submission, job, isLatest: isLatestWithItsId(transaction, call) }
 }
 
 /** The request for results of one conversation. It names their run, unless they disagree on it. */
-export function requestBody(outgoings: readonly [Outgoing, ...Outgoing[]]): string {
+export function requestBody(outgoings: Outgoings): string {
   const [{ call, submission }] = outgoings
   const [runId, otherRun] = new Set(outgoings.flatMap(({ call }) => call.runId ?? []))
   const known = JSON.stringify({ conversationKey: call.conversationKey, runId: otherRun ? undefined : runId })

@@ -2,6 +2,7 @@ import { TypeCompiler } from '@sinclair/typebox/compiler'
 import type { Subject } from '../lifecycle/call.ts'
 import type { Result } from '../lifecycle/submission.ts'
 import type { ExpectedStatus } from '../lifecycle/vocabulary.ts'
+import { userIn } from '../platform/client.ts'
 import { camelCase, fieldReader } from '../platform/protobuf-json.ts'
 import { ClientToolResult, SubmitResultsRequest } from '../platform/schemas.ts'
 import { ApiError } from '../support/errors.ts'
@@ -83,7 +84,7 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
       `fields other than conversationKey, runId and results may take ${MAX_OTHER_FIELDS_LENGTH} bytes`,
     )
 
-  const userId = onBehalfOf && Buffer.from(onBehalfOf, 'latin1').toString()
+  const userId = userIn(onBehalfOf)
   return results.map(({ toolCallId, toolName }, n) => ({
     subject: { conversationKey, toolCallId, toolName, runId: runId || null, userId },
     result: {
@@ -92,6 +93,7 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
       otherFields,
       onBehalfOf,
       handlerFailure: null,
+      source: 'client',
     },
   }))
 }

@@ -1,30 +1,76 @@
-import type { onRequestHookHandler } from 'fastify'
+import type { FastifyRequest, onRequestHookHandler } from 'fastify'
+import type { Logger } from 'pino'
 import { ApiError } from '../support/errors.ts'
-import { credentialsIn, secretMatcher } from '../support/signing/secrets.ts'
+import type { CallbackTokens } from '../support/signing/callback-tokens.ts'
+import { credentialsIn, secretLookup } from '../support/signing/secrets.ts'
 
-export type Permission = 'metrics' | 'read' | 'write'
-export type Tokens = Readonly<Record<Permission, readonly string[]>>
+/** `platform` holds UPSTREAM_API_KEY, and `callback` the token of one call. */
+export type Role = 'admin' | 'operator' | 'reader' | 'metrics' | 'platform' | 'callback'
 
-/** Each permission includes those before it. */
-const PERMISSIONS: readonly Permission[] = ['metrics', 'read', 'write']
+/** Who may do what. Every route behind a token needs one of these. */
+export const PERMISSIONS = {
+  metrics: { to: 'read metrics', roles: ['admin', 'operator', 'reader', 'metrics'] },
+  read: { to: 'read', roles: ['admin', 'operator', 'reader'] },
+  operate: { to: 'decide, retry, dismiss or replay', roles: ['admin', 'operator'] },
+  administer: { to: 'discard, erase or back up', roles: ['admin'] },
+  submit: { to: 'submit results', roles: ['admin', 'platform'] },
+  answer: { to: "give this call's result", roles: ['admin', 'callback'] },
+  passOn: { to: "act as the platform's key", roles: ['platform'] },
+} as const satisfies Record<string, { to: string; roles: readonly Role[] }>
+export type Permission = keyof typeof PERMISSIONS
+
+export interface Caller {
+  readonly name: string
+  readonly role: Role
+}
+
+export interface Keyring {
+  /** Who holds each token. Where two share one, the role that a permission lists first counts. */
+  readonly holders: readonly (Caller & { readonly tokens: readonly string[] })[]
+  readonly callbacks: CallbackTokens
+}
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** By default, a GET needs `read`, and any other method `write`. */
+    /** By default, a GET needs `read`, and any other method `administer`. */
     permission?: Permission
+  }
+  interface FastifyRequest {
+    /** On routes behind a token. */
+    caller: Caller
   }
 }
 
-export function requireToken(tokens: Tokens): onRequestHookHandler {
-  const matchers = PERMISSIONS.map((permission) => secretMatcher(tokens[permission]))
-  return ({ headers, method, routeOptions }, _reply, done) => {
-    const presented = [credentialsIn(headers.authorization, 'bearer'), headers['x-api-key']]
-    const held = matchers.findLastIndex((matches) =>
-      presented.some((token) => typeof token === 'string' && matches(token)),
+export function permissionFor(method: string, named: Permission | undefined): Permission {
+  return named ?? (method === 'GET' || method === 'HEAD' ? 'read' : 'administer')
+}
+
+export function requireToken({ holders, callbacks }: Keyring): onRequestHookHandler {
+  const holdersOf = secretLookup(
+    holders.flatMap(({ tokens, ...caller }) => tokens.map((token) => [token, caller] as const)),
+  )
+  return (request, _reply, done) => {
+    const { headers, method, routeOptions, params } = request
+    const presented = [credentialsIn(headers.authorization, 'bearer'), headers['x-api-key']].filter(
+      (token) => typeof token === 'string',
     )
-    const needed = routeOptions.config.permission ?? (method === 'GET' || method === 'HEAD' ? 'read' : 'write')
-    if (held === -1) done(new ApiError('unauthorized', 'send a valid token, as Authorization: Bearer or as X-API-Key'))
-    else if (held < PERMISSIONS.indexOf(needed)) done(new ApiError('forbidden', `this token may not ${needed}`))
-    else done()
+    const needed = permissionFor(method, routeOptions.config.permission)
+    const callers: Caller[] = presented.flatMap(holdersOf)
+    if (needed === 'answer' && presented.some((token) => callbacks.opens(token, (params as { key: string }).key)))
+      callers.push({ name: 'callback', role: 'callback' })
+
+    const { to, roles } = PERMISSIONS[needed]
+    const [caller] = roles.flatMap((role) => callers.filter((each) => each.role === role))
+    if (caller) request.caller = caller
+    if (caller) done()
+    else if (callers.length > 0) done(new ApiError('forbidden', `this token may not ${to}`))
+    else done(new ApiError('unauthorized', 'send a valid token, as Authorization: Bearer or as X-API-Key'))
   }
+}
+
+/** Logs a write, with who made it. */
+export type Audit = (request: FastifyRequest, action: string, about: object) => void
+
+export function auditTo(log: Logger): Audit {
+  return ({ caller }, action, about) => log.info({ action, by: caller.name, ...about }, 'audit')
 }

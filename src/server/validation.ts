@@ -30,6 +30,8 @@ function readTexts(schema: TObject, texts: JsonRecord): JsonRecord {
 /** Fastify's own validator would coerce values and drop unknown ones. */
 export const compileValidator: FastifySchemaCompiler<TObject> = ({ schema, httpPart }) => {
   if (AS_BYTES in schema) return (bytes: Buffer | null) => ({ value: bytes ?? NO_BYTES })
+  // Headers are listed for the reference. All are text, and all are optional.
+  if (httpPart === 'headers') return () => true
   const check = TypeCompiler.Compile(schema)
   const isBody = httpPart === 'body'
   const read = (input: unknown): unknown => {

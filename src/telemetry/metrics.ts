@@ -1,5 +1,6 @@
 import { Counter, collectDefaultMetrics, Histogram, Registry } from '@prometheus-io/client'
 import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.ts'
+import type { ExecutionState } from '../lifecycle/vocabulary.ts'
 import { type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
 import { NameLimit } from '../support/name-limit.ts'
 import { SECOND } from '../support/units.ts'
@@ -46,8 +47,14 @@ function timeIn(histogram: Histogram, ...labels: string[]): (milliseconds: numbe
   return (milliseconds) => child.observe(milliseconds / SECOND)
 }
 
+/** A call that is held here asks for approval too, but its status stays. */
+function isChangeOfStatus(type: ChangeType, call: Call): boolean {
+  return type === 'call.started' || type === 'call.ended' || (type === 'call.approval_required' && !call.execution)
+}
+
 interface ToolMetrics {
   readonly countStatus: (status: string) => void
+  readonly countRun: (state: string) => void
   readonly timeRun: (milliseconds: number) => void
 }
 
@@ -80,6 +87,7 @@ export class Metrics {
     ),
   )
   readonly #calls = this.#counter('calls', 'Calls that reached a status, by tool', 'tool', 'status')
+  readonly #executions = this.#counter('tool_runs', 'Runs of client tools that ended, by tool', 'tool', 'state')
   readonly #runs = this.#histogram('tool_duration', 'executionTimeMs, by tool', TOOL_BUCKETS, 'tool')
   readonly #tools = new NameLimit(MAX_TOOL_NAMES - 1)
   readonly #byTool = new Map<string, ToolMetrics>()
@@ -91,7 +99,11 @@ export class Metrics {
 
   observe(type: ChangeType, call: Call): void {
     if (type.startsWith('result.')) this.#countResult(String(call.submission?.state))
-    else if (type !== 'call.overdue') this.#observeStatus(call)
+    else if (isChangeOfStatus(type, call)) this.#observeStatus(call)
+  }
+
+  countRun(toolName: string | null, state: ExecutionState): void {
+    this.#metricsOf(toolName).countRun(state)
   }
 
   #observeStatus(call: Call): void {
@@ -111,6 +123,7 @@ export class Metrics {
     const tool = this.#tools.admits(toolName) ? toolName.toWellFormed() : OTHER_TOOLS
     return this.#byTool.getOrInsertComputed(tool, () => ({
       countStatus: countBy(this.#calls, [], tool),
+      countRun: countBy(this.#executions, [], tool),
       timeRun: timeIn(this.#runs, tool),
     }))
   }

@@ -1,10 +1,12 @@
 // One span for each finished call, under OpenTelemetry's GenAI conventions.
+import { hash } from 'node:crypto'
 import { type Attributes, DiagLogLevel, diag, SpanStatusCode, type Tracer } from '@opentelemetry/api'
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources'
 import {
   BatchSpanProcessor,
+  SamplingDecision,
   type SpanExporter,
   TraceIdRatioBasedSampler,
   TracerProvider,
@@ -63,9 +65,18 @@ function loggingFailures(exporter: SpanExporter, complaints: ThrottledLog): Span
   }
 }
 
+/** They follow from the call's key, since one replica may run its tool and another hear of its end. */
+function idsOf(key: string): { traceId: string; spanId: string } {
+  const hex = hash('sha256', key, 'hex')
+  return { traceId: hex.slice(0, 32), spanId: hex.slice(32, 48) }
+}
+
 export class Traces {
   readonly #provider: TracerProvider
   readonly #tracer: Tracer
+  readonly #sampler: TraceIdRatioBasedSampler
+  /** Those of the span that is being started. */
+  #ids = idsOf('')
 
   constructor({ protocol, sampledRatio, batching, spanLimits }: TraceSettings, log: Logger) {
     const complaints = new ThrottledLog(log, 'warn')
@@ -74,11 +85,13 @@ export class Traces {
     diag.setLogger({ warn, error: ignore, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN)
 
     const exporter = protocol === 'http/json' ? new JsonExporter() : new ProtobufExporter()
+    this.#sampler = new TraceIdRatioBasedSampler(sampledRatio)
     this.#provider = new TracerProvider({
       resource: defaultResource()
         .merge(resourceFromAttributes({ 'service.name': 'toolhook', 'service.version': VERSION }))
         .merge(detectResources({ detectors: [envDetector] })),
-      sampler: new TraceIdRatioBasedSampler(sampledRatio),
+      sampler: this.#sampler,
+      idGenerator: { generateTraceId: () => this.#ids.traceId, generateSpanId: () => this.#ids.spanId },
       spanLimits,
       spanProcessors: [new BatchSpanProcessor({ ...batching, exporter: loggingFailures(exporter, complaints) })],
     })
@@ -90,9 +103,17 @@ export class Traces {
     if (!ending) return
     const attributes = attributesOf(call, ending)
     const name = call.toolName ? `${OPERATION} ${safeText(call.toolName)}` : OPERATION
+    this.#ids = idsOf(call.key)
     const span = this.#tracer.startSpan(name, { startTime: new Date(startOf(call, ending)), attributes })
     if (attributes['error.type']) span.setStatus({ code: SpanStatusCode.ERROR })
     span.end(new Date(safeTime(ending)))
+  }
+
+  /** Names the span that the call will have once it ends, so that a handler's spans become its children. */
+  traceparentOf({ key }: Call): string {
+    const { traceId, spanId } = idsOf(key)
+    const isSampled = this.#sampler.shouldSample(undefined, traceId).decision === SamplingDecision.RECORD_AND_SAMPLED
+    return `00-${traceId}-${spanId}-${isSampled ? '01' : '00'}`
   }
 
   /** Sends the spans that are waiting. A failure to do so is in the log, and must not spoil a clean exit. */

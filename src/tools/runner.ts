@@ -1,137 +1,91 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Calls } from '../calls/calls.ts'
-import type { CallViews } from '../calls/view.ts'
-import type { Endings } from '../changes/endings.ts'
+import { onBehalfOf } from '../calls/conversations.ts'
+import type { Tool, Tools } from '../config/tools.ts'
 import { retryDelay } from '../jobs/backoff.ts'
-import { finish, JOB, type Job, postpone } from '../jobs/job.ts'
-import type { Queue } from '../jobs/queue.ts'
-import type { SignedPoster } from '../jobs/signed-poster.ts'
+import type { Job } from '../jobs/job.ts'
+import { finish, holds, postpone, queueFor } from '../jobs/job.ts'
+import type { Queue, QueueGroup, Task } from '../jobs/queue.ts'
 import type { Worker } from '../jobs/worker.ts'
-import { awaitedSince, type Call, endingOf, isClientTool, sizeOf, withSubmission } from '../lifecycle/call.ts'
-import { queue, type Result } from '../lifecycle/submission.ts'
-import type { ChangeType } from '../lifecycle/vocabulary.ts'
-import { forwardOrder } from '../results/outgoing.ts'
-import { idBeside, idOf, label } from '../store/ids.ts'
+import type { Call } from '../lifecycle/call.ts'
+import { begun, heldAgainst, interrupted, mustBeListed, reviewed } from '../lifecycle/run.ts'
+import type { PlatformClient } from '../platform/client.ts'
+import type { Listing } from '../platform/listing.ts'
+import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
-import type { Answer, NoAnswer } from '../support/outgoing/post.ts'
-import { MINUTE } from '../support/units.ts'
-import { failedResult, mayTryAgain, resultFrom } from './handler-answer.ts'
+import { retryAfterOf } from '../support/outgoing/answer.ts'
+import { SECOND } from '../support/units.ts'
+import type { Attempts } from './attempts.ts'
+import type { Executions } from './executions.ts'
+import { RUN_QUEUES } from './planner.ts'
 
-export interface ToolOptions {
-  /** By the tool's name, or `*`. */
-  readonly handlers: ReadonlyMap<string, URL>
-  readonly concurrency: number
-  readonly timeoutMs: number
+export interface RunnerParts {
+  readonly database: Database
+  readonly calls: Calls
+  readonly worker: Worker
+  readonly tools: Tools
+  readonly executions: Executions
+  readonly attempts: Attempts
+  readonly platform: PlatformClient | undefined
   readonly maxAgeMs: number
-  readonly maxAnswerBytes: number
 }
 
-const RETRY_FOR_MS = 2 * MINUTE
-/** Most handlers answer sooner than this, and then nothing needs watching. */
-const WATCH_AFTER_MS = 100
+/** In a rolling deploy, another replica may have the handler that this one lacks. */
+const LEFT_TO_OTHERS_MS = 30 * SECOND
+const ORPHANS_AT_ONCE = 32
 
-const queueName = (handler: string): string => `tool.${label(handler)}`
+/** Takes each queued run to its handler. Every tool's name has a queue of its own. */
+export class Runner implements QueueGroup {
+  readonly name = RUN_QUEUES
+  readonly #parts: RunnerParts
+  readonly #startedAt = Date.now()
 
-function awaitsResult(call: Call | undefined): call is Call {
-  return call !== undefined && !endingOf(call) && call.submission === null
-}
-
-/** Runs client tools through their handlers, and queues each answer as the call's result. */
-export class ToolRunner {
-  readonly #calls: Calls
-  readonly #views: CallViews
-  readonly #worker: Worker
-  readonly #poster: SignedPoster
-  readonly #endings: Endings
-  readonly #options: ToolOptions
-
-  constructor(
-    calls: Calls,
-    views: CallViews,
-    worker: Worker,
-    poster: SignedPoster,
-    endings: Endings,
-    options: ToolOptions,
-  ) {
-    this.#calls = calls
-    this.#views = views
-    this.#worker = worker
-    this.#poster = poster
-    this.#endings = endings
-    this.#options = options
+  constructor(parts: RunnerParts) {
+    this.#parts = parts
   }
 
-  queues(): Queue[] {
-    const { handlers, concurrency } = this.#options
-    return Array.from(handlers, ([name, url]) => ({
-      names: [queueName(name)],
-      concurrency,
-      begin: (_transaction, job) => () => this.#run(job, url),
-    }))
-  }
-
-  react(transaction: Transaction, type: ChangeType, call: Call): void {
-    if (type !== 'call.started' || !isClientTool(call) || call.conversationKey === null || call.toolName === null)
-      return
-    const { handlers, maxAgeMs, timeoutMs } = this.#options
-    const handler = handlers.has(call.toolName) ? call.toolName : '*'
-    if (!handlers.has(handler) || !awaitsResult(call) || this.#isTooOld(call)) return
-    this.#worker.schedule(transaction, {
-      id: `${idBeside(JOB, idOf(call.key))}-t`,
-      queue: queueName(handler),
-      payload: call.key,
-      size: sizeOf(call),
-      expiresAt: transaction.now + maxAgeMs + timeoutMs + RETRY_FOR_MS,
-    })
-  }
-
-  #isTooOld(call: Call): boolean {
-    return Date.now() - (awaitedSince(call)?.occurredAt ?? 0) > this.#options.maxAgeMs
-  }
-
-  async #run(job: Job, url: URL): Promise<void> {
-    const call = await this.#worker.leases.persist(() => this.#calls.find(job.payload))
-    if (!awaitsResult(call)) return this.#end(job, undefined)
-    if (this.#isTooOld(call))
-      return this.#end(job, job.failures > 0 ? failedResult(call, 'unavailable until TOOL_MAX_AGE passed') : undefined)
-
-    const answer = await this.#ask(job, url, call)
-    const retryAt = Date.now() + retryDelay(job.failures, answer.status && answer.retryAfterMs)
-    if (!mayTryAgain(answer) || retryAt > job.createdAt + RETRY_FOR_MS) return this.#end(job, resultFrom(call, answer))
-    await this.#worker.leases.persist(() =>
-      this.#calls.update(call.key, (transaction) => postpone(transaction, job, retryAt)),
-    )
-  }
-
-  async #ask(job: Job, url: URL, call: Call): Promise<Answer | NoAnswer> {
-    const { timeoutMs, maxAnswerBytes } = this.#options
-    const request = new AbortController()
-    const watching = setTimeout(() => this.#cancelOnEnd(call.key, request), WATCH_AFTER_MS)
-    const body = `{"call":${this.#views.summary(call)}}`
-    const answer = await this.#poster.post(job, { url, body, timeoutMs, maxAnswerBytes, signal: request.signal })
-    clearTimeout(watching)
-    // This ends the watch. Without a reason, it would make an exception, stack and all, for every call.
-    request.abort(null)
-    return answer
-  }
-
-  /** While the store is down nothing can be seen to end, so the watch is taken up again until the request is over. */
-  async #cancelOnEnd(key: string, request: AbortController): Promise<void> {
-    while (!request.signal.aborted) {
-      if (await this.#endings.waitFor(key, request.signal).catch(() => false)) request.abort()
-      else await sleep(WATCH_AFTER_MS)
+  queueOf(toolName: string): Queue {
+    const tool = this.#parts.tools.find(toolName)
+    const queue = {
+      names: [queueFor(this.name, toolName)],
+      begin: (transaction: Transaction, job: Job) => this.#begin(transaction, job, tool),
     }
+    if (tool) return { ...queue, concurrency: tool.concurrency }
+    const allowance = async (): Promise<number> =>
+      Math.abs(Date.now() - this.#startedAt) < LEFT_TO_OTHERS_MS ? 0 : ORPHANS_AT_ONCE
+    return { ...queue, concurrency: ORPHANS_AT_ONCE, lagMs: LEFT_TO_OTHERS_MS, allowance }
   }
 
-  /** The answer is stored before it is forwarded, so that an outage of the platform never runs the tool again. */
-  #end(job: Job, result: Result | undefined): Promise<void> {
-    return this.#worker.leases.persist(() =>
-      this.#calls.update(job.payload, (transaction, call) => {
-        finish(transaction, job)
-        if (!result || !awaitsResult(call)) return
-        this.#calls.save(transaction, withSubmission(call, queue(result, transaction.now, null), transaction.now))
-        this.#worker.schedule(transaction, forwardOrder(withSubmission(call, queue(result, 0, null), 0)))
-      }),
+  /** `listing` is given on the second pass of a run that must be listed. */
+  #begin(transaction: Transaction, job: Job, tool: Tool | undefined, listing?: Listing): Task | undefined {
+    const { calls, executions, attempts, maxAgeMs } = this.#parts
+    const { now } = transaction
+    const stored = calls.guess(transaction, job.payload)
+    if (!stored) return void finish(transaction, job)
+
+    let call = reviewed(job.wasInterrupted && !listing ? interrupted(stored, tool, now) : stored, tool, maxAgeMs, now)
+    if (listing && listing.kind !== 'failed') call = heldAgainst(call, listing, now)
+    // It is running only if this very lease began it, in a commit that seemed to fail. No request has left since.
+    const execution =
+      call.execution?.state === 'queued' || call.execution?.state === 'running' ? call.execution : undefined
+    const mustAsk = execution && mustBeListed(execution) && (!listing || listing.kind === 'failed')
+    const saved = executions.save(transaction, stored, execution && !mustAsk ? begun(call, execution, now) : call)
+
+    if (!execution || !tool) return void finish(transaction, job)
+    if (!mustAsk) return () => attempts.make(job, tool, saved)
+    if (listing?.kind !== 'failed') return () => this.#askListing(job, tool, saved)
+    postpone(transaction, job, now + retryDelay(job.failures, listing.answer && retryAfterOf(listing.answer)))
+    return undefined
+  }
+
+  async #askListing(job: Job, tool: Tool, call: Call): Promise<void> {
+    const { database, calls, worker, platform } = this.#parts
+    const user = await worker.leases.persist(() => onBehalfOf(database, [call]))
+    const listing: Listing = (await platform?.listPending(call.conversationKey, user)) ?? { kind: 'unsupported' }
+    const task = await worker.leases.persist(() =>
+      calls.update(call.key, (transaction) =>
+        holds(transaction, job) ? this.#begin(transaction, job, tool, listing) : undefined,
+      ),
     )
+    await task?.()
   }
 }

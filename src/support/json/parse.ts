@@ -16,6 +16,8 @@ export interface Parsed {
 /** Input that cannot be read. The message names the cause, and may quote the input, so it is never logged. */
 export class Unreadable extends Error {}
 
+export class TooDeep extends Unreadable {}
+
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 export function decodeBody(bytes: Uint8Array): string {
@@ -37,7 +39,7 @@ function parseDense(text: string): unknown {
 }
 
 export function parseJson(text: string): Parsed {
-  if (nestsDeeperThan(text, MAX_NESTING)) throw new Unreadable(`the body nests deeper than ${MAX_NESTING} levels`)
+  if (nestsDeeperThan(text, MAX_NESTING)) throw new TooDeep(`the body nests deeper than ${MAX_NESTING} levels`)
   try {
     return { text, value: occursMoreThan(text, ',{[', MAX_VALUES_BUILT) ? parseDense(text) : JSON.parse(text) }
   } catch (error) {

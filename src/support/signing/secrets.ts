@@ -4,13 +4,20 @@ export function sameBytes(a: Buffer, b: Buffer): boolean {
   return a.length === b.length && timingSafeEqual(a, b)
 }
 
-/** Makes a constant-time test for any of `secrets`. It compares hashes, so that not even a length shows. */
-export function secretMatcher(secrets: readonly string[]): (candidate: string) => boolean {
-  const hashes = secrets.map((secret) => hash('sha256', secret, 'buffer'))
+/** Makes a constant-time search for what goes with a secret. It compares hashes, so that not even a length shows. */
+export function secretLookup<Value>(
+  pairs: readonly (readonly [secret: string, value: Value])[],
+): (candidate: string) => Value[] {
+  const hashed = pairs.map(([secret, value]) => [hash('sha256', secret, 'buffer'), value] as const)
   return (candidate) => {
     const presented = hash('sha256', candidate, 'buffer')
-    return hashes.some((known) => sameBytes(known, presented))
+    return hashed.filter(([known]) => sameBytes(known, presented)).map(([, value]) => value)
   }
+}
+
+export function secretMatcher(secrets: readonly string[]): (candidate: string) => boolean {
+  const lookup = secretLookup(secrets.map((secret) => [secret, true]))
+  return (candidate) => lookup(candidate).length > 0
 }
 
 /** What follows `scheme` in an Authorization header. */

@@ -1,5 +1,6 @@
 import { Type } from '@sinclair/typebox'
 import { isoTime } from '../../platform/timestamp.ts'
+import type { Audit } from '../../server/access.ts'
 import { DEFAULT_PAGE_SIZE, PageQuery } from '../../server/paging.ts'
 import { errors, READ_ERRORS, WRITE_ERRORS } from '../../server/responses.ts'
 import type { Routes } from '../../server/route-schema.ts'
@@ -16,6 +17,7 @@ import { type QuarantinedDelivery, QuarantinePage, ReplayReport } from './schema
 interface Parts {
   readonly quarantine: Quarantine
   readonly replay: Replay
+  readonly audit: Audit
 }
 
 const tags = ['Quarantine']
@@ -56,7 +58,7 @@ function* pageText({ found, next }: Page<KeptDelivery>): Iterable<string> {
   yield `,"nextCursor":${JSON.stringify(next)}}`
 }
 
-export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay }) => {
+export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay, audit }) => {
   // A replay holds pages of deliveries, and a second one at once would only repeat its work.
   const oneAtATime = new Budget(1)
 
@@ -66,14 +68,18 @@ export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, repl
     ),
   )
 
-  server.post('/v1/quarantine/replay', { schema: replaySchema }, async () => {
+  server.post('/v1/quarantine/replay', { schema: replaySchema, config: { permission: 'operate' } }, async (request) => {
     using _turn = await oneAtATime.acquire(1)
-    return await replay.run()
+    const report = await replay.run()
+    audit(request, 'replay', { count: report.replayed })
+    return report
   })
 
-  server.delete('/v1/quarantine/:id', { schema: discardSchema }, async ({ params, outbox }, reply) => {
+  server.delete('/v1/quarantine/:id', { schema: discardSchema }, async (request, reply) => {
+    const { params, outbox } = request
     if (!(await outbox.inTurn(() => quarantine.discard(params.id))))
       throw new ApiError('not_found', 'no quarantined delivery has this id')
+    audit(request, 'discard', { id: params.id, count: 1 })
     return reply.code(204).send(null)
   })
 }

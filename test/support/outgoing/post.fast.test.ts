@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { createSecureServer } from 'node:http2'
 import { setDefaultCACertificates } from 'node:tls'
 import t from 'tap'
-import { Poster } from '../../../src/support/outgoing/post.ts'
+import { HttpClient } from '../../../src/support/outgoing/http-client.ts'
 import { makeCertificate, OPENSSL } from '../../fixtures/certificate.ts'
 import { testNeeding } from '../../fixtures/suites.ts'
 import { until } from '../../fixtures/until.ts'
@@ -22,7 +22,7 @@ testNeeding(t, OPENSSL, 'one dropped connection breaks one request, though the p
   await once(peer.listen(0, '127.0.0.1'), 'listening')
 
   await using cleanup = new AsyncDisposableStack()
-  const poster = cleanup.adopt(new Poster(), (made) => made.close())
+  const poster = cleanup.adopt(new HttpClient(), (made) => made.close())
   const post = (path) => {
     const url = new URL(path, `https://localhost:${peer.address().port}`)
     return poster.post({ url, headers: {}, body: '{}', timeoutMs: 30_000, maxAnswerBytes: 100 })

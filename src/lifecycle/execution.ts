@@ -1,0 +1,87 @@
+// toolhook's own running of a client tool. What moves it between its states is in run.ts and approval.ts.
+
+import type { Result } from './submission.ts'
+import type { ExecutionState, Status } from './vocabulary.ts'
+import { OPEN_EXECUTION_STATES } from './vocabulary.ts'
+
+export interface HandlerAttempt {
+  readonly at: number
+  /** Null when toolhook died in mid-request. */
+  readonly durationMs: number | null
+  readonly status: number | null
+  readonly detail: string | null
+}
+
+export interface Decision {
+  readonly approved: boolean
+  readonly by: string
+  readonly at: number
+  readonly reason: string | null
+}
+
+export interface Execution {
+  readonly state: ExecutionState
+  /** Why it failed or was abandoned. It quotes nothing that a peer said, so that it can be logged and notified. */
+  readonly reason: string | null
+  /** The latest that are over. */
+  readonly attempts: readonly HandlerAttempt[]
+  readonly firstAttemptAt: number | null
+  readonly lastAttemptAt: number | null
+  /** When the call started, or was approved. TOOL_MAX_AGE counts from it. */
+  readonly readyAt: number
+  readonly decideBy: number | null
+  readonly decision: Decision | null
+  /** Whether an attempt may have taken effect, though no result says so. */
+  readonly mayHaveRun: boolean
+  /** Whether it came from a backup, since which the tool may have run. */
+  readonly wasRestored: boolean
+  /** What it runs with never changes, so an event that comes after a listing does not replace the arguments. */
+  readonly argumentsFrom: 'event' | 'listing'
+}
+
+export function newExecution(readyAt: number, argumentsFrom: Execution['argumentsFrom']): Execution {
+  return {
+    state: 'queued',
+    reason: null,
+    attempts: [],
+    firstAttemptAt: null,
+    lastAttemptAt: null,
+    readyAt,
+    decideBy: null,
+    decision: null,
+    mayHaveRun: false,
+    wasRestored: false,
+    argumentsFrom,
+  }
+}
+
+export function isOpen({ state }: Execution): boolean {
+  return OPEN_EXECUTION_STATES.some((open) => open === state)
+}
+
+/** Whether toolhook has yet to act on it. A deferred one waits for its handler instead. */
+export function isInHand(execution: Execution): boolean {
+  return isOpen(execution) && execution.state !== 'deferred'
+}
+
+/** Holds a queued run, unless it has been approved. `approvalTimeoutMs` is null for a tool that needs no approval. */
+export function gated(execution: Execution, approvalTimeoutMs: number | null): Execution {
+  if (approvalTimeoutMs === null || execution.decision?.approved) return execution
+  return { ...execution, state: 'held', decideBy: execution.readyAt + approvalTimeoutMs }
+}
+
+export function finished(execution: Execution, state: ExecutionState, reason: string | null = null): Execution {
+  return { ...execution, state, reason, decideBy: null }
+}
+
+export function afterCallEnded(execution: Execution, status: Status): Execution {
+  return isOpen(execution) ? finished(execution, 'abandoned', `the call ended as ${status} first`) : execution
+}
+
+/** A result came in by a route: the handler's callback, unless no handler has been asked yet. */
+export function afterResultArrived(execution: Execution, result: Result): Execution {
+  if (!isOpen(execution)) return execution
+  if (execution.firstAttemptAt === null) return finished(execution, 'abandoned', 'a result came from elsewhere first')
+  const failure = result.handlerFailure ?? (result.expectedStatus === 'FAILED' ? 'its result is empty' : null)
+  return finished({ ...execution, mayHaveRun: false }, failure ? 'failed' : 'succeeded', failure)
+}

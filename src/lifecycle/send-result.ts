@@ -1,0 +1,40 @@
+// The platform gives a result to whichever pending call has its id and name. These rules keep it from another call.
+
+import type { Listing } from '../platform/listing.ts'
+import { SECOND } from '../support/units.ts'
+import type { Call } from './call.ts'
+import { openingOf } from './call.ts'
+import { hasIdAndNameOf, isListed, isListedByArguments } from './listed.ts'
+import type { Submission } from './submission.ts'
+
+const RECENT_MS = 10 * SECOND
+
+/** The latest other calls with its conversation, id and name, whatever their runs. */
+export interface Namesakes {
+  readonly older: readonly Call[]
+  readonly newer: readonly Call[]
+}
+
+export type SendVerdict = 'send' | 'wait' | 'not pending' | 'superseded'
+
+/** Whether so much may have happened that the listing must be asked, even if no newer call is known. */
+export function mayBeOutdated(call: Call, submission: Submission, createdAt: number, now: number): boolean {
+  if (submission.attempts > 0 || submission.recheck || submission.history.length > 0) return true
+  const beganAt = Math.min(createdAt, openingOf(call)?.occurredAt ?? createdAt)
+  return submission.source !== 'client' && now - beganAt > RECENT_MS
+}
+
+export function judgeSending(
+  call: Call,
+  { recheck }: Submission,
+  listing: Listing,
+  { older, newer }: Namesakes,
+): SendVerdict {
+  if (listing.kind === 'failed') return 'wait'
+  if (listing.kind === 'unsupported') return newer.length === 0 ? 'send' : 'superseded'
+  const { tools } = listing
+  if (isListed(call, tools)) return newer.some((other) => isListed(other, tools)) ? 'superseded' : 'send'
+  if (recheck) return 'not pending'
+  if (older.some((other) => isListedByArguments(other, tools))) return 'wait'
+  return newer.length === 0 && !tools.some((tool) => hasIdAndNameOf(tool, call)) ? 'send' : 'superseded'
+}

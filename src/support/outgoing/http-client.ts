@@ -1,0 +1,93 @@
+import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici'
+import { VERSION } from '../version.ts'
+import type { Answer, NoAnswer } from './answer.ts'
+import { decompressed } from './decompress.ts'
+import type { AnswerLimits } from './exchange.ts'
+import { Exchange } from './exchange.ts'
+
+export interface Post extends AnswerLimits {
+  readonly url: URL
+  readonly headers: Record<string, string>
+  readonly body: string
+  /** Whether it must not be repeated, and so must not meet a connection that the peer is closing for being idle. */
+  readonly isUnrepeatable?: boolean
+}
+
+export interface Proxies {
+  readonly HTTP_PROXY?: URL
+  readonly HTTPS_PROXY?: URL
+  readonly NO_PROXY?: string
+}
+
+export const USER_AGENT = `toolhook/${VERSION}`
+
+const HEADERS = {
+  'user-agent': USER_AGENT,
+  'content-type': 'application/json',
+  accept: 'application/json, text/plain;q=0.9, */*;q=0.1',
+  'accept-encoding': 'identity',
+}
+/** Over HTTP/2, requests share a connection, and one drop would leave it unknown of each whether it arrived. */
+const CONNECTIONS = { allowH2: false, headersTimeout: 0, bodyTimeout: 0 }
+/** Under half a second. gunicorn closes an idle connection after two, without saying that it will. */
+const BRIEFLY_IDLE = { ...CONNECTIONS, keepAliveTimeout: 400, keepAliveMaxTimeout: 400 }
+const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\]|(.+\.)?localhost\.?)$/
+
+function basicAuthorization({ username, password }: URL): Record<string, string> | undefined {
+  if (!username && !password) return undefined
+  const credentials = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`
+  return { authorization: `Basic ${Buffer.from(credentials).toString('base64')}` }
+}
+
+class Connections {
+  readonly #direct: Dispatcher
+  readonly #proxied: Dispatcher
+
+  constructor(options: Agent.Options, { HTTP_PROXY, HTTPS_PROXY, NO_PROXY = '' }: Proxies) {
+    this.#direct = new Agent(options)
+    const proxies = { httpProxy: HTTP_PROXY?.href ?? '', httpsProxy: HTTPS_PROXY?.href ?? '', noProxy: NO_PROXY }
+    this.#proxied = HTTP_PROXY || HTTPS_PROXY ? new EnvHttpProxyAgent({ ...options, ...proxies }) : this.#direct
+  }
+
+  to({ hostname }: URL): Dispatcher {
+    return LOOPBACK.test(hostname) ? this.#direct : this.#proxied
+  }
+
+  close(): Promise<unknown> {
+    return Promise.all([this.#direct.destroy(), this.#proxied.destroy()])
+  }
+}
+
+/** Makes every request that leaves toolhook. It repeats none, and follows no redirect. */
+export class HttpClient {
+  readonly #usual: Connections
+  readonly #brieflyIdle: Connections
+
+  constructor(proxies: Proxies = {}) {
+    this.#usual = new Connections(CONNECTIONS, proxies)
+    this.#brieflyIdle = new Connections(BRIEFLY_IDLE, proxies)
+  }
+
+  dispatcherFor(url: URL, isUnrepeatable = false): Dispatcher {
+    return (isUnrepeatable ? this.#brieflyIdle : this.#usual).to(url)
+  }
+
+  async post(post: Post): Promise<Answer | NoAnswer> {
+    const { url, body } = post
+    const headers = { ...HEADERS, ...basicAuthorization(url), ...post.headers }
+    const exchange = new Exchange(post)
+    this.dispatcherFor(url, post.isUnrepeatable).dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method: 'POST', headers, body },
+      exchange,
+    )
+    const outcome = await exchange.outcome
+    if (outcome.status === undefined) return outcome
+    const answer = await decompressed(outcome, post.maxAnswerBytes)
+    answer.share?.resize(answer.body.length)
+    return answer
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#usual.close(), this.#brieflyIdle.close()])
+  }
+}

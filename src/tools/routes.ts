@@ -1,0 +1,47 @@
+import { Type } from '@sinclair/typebox'
+import type { ActingParts } from '../calls/act-on-call.ts'
+import { actOnCall } from '../calls/act-on-call.ts'
+import { CallParams } from '../calls/routes.ts'
+import { CallView } from '../calls/schemas.ts'
+import { errors, WRITE_ERRORS } from '../server/responses.ts'
+import type { Routes } from '../server/route-schema.ts'
+import { routeSchema } from '../server/route-schema.ts'
+import { Nullable } from '../support/schema/building-blocks.ts'
+import type { Executions } from './executions.ts'
+
+const MAX_REASON_LENGTH = 1000
+
+const decisionSchema = routeSchema({
+  tags: ['Approvals'],
+  operationId: 'decideCall',
+  summary: 'Approve or deny a held call',
+  description:
+    'The first decision stands. An approved tool runs once, with the arguments that were held. The model is told of a denial, with its reason.',
+  params: CallParams,
+  body: Type.Object(
+    {
+      approve: Type.Boolean(),
+      reason: Type.Optional(
+        Nullable(Type.String({ maxLength: MAX_REASON_LENGTH }), {
+          expected: `text of up to ${MAX_REASON_LENGTH} characters`,
+        }),
+      ),
+    },
+    { additionalProperties: false },
+  ),
+  response: { 200: CallView, ...errors(...WRITE_ERRORS, 'not_found', 'not_decidable') },
+})
+
+export const approvalRoutes: Routes<ActingParts & { executions: Executions }> = async (server, parts) => {
+  server.post(
+    '/v1/calls/:key/decision',
+    { schema: decisionSchema, config: { permission: 'operate' } },
+    (request, reply) => {
+      const { approve, reason } = request.body
+      const decision = { approved: approve, by: request.caller.name, reason: reason?.trim() || null }
+      return actOnCall(parts, request, reply, approve ? 'approve' : 'deny', (key) =>
+        parts.executions.decide(key, decision),
+      )
+    },
+  )
+}
