@@ -245,7 +245,7 @@ export function buildApp(foundations: Foundations): App {
     results: new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform),
     migrator,
     duties: {
-      queues: [forwarder, notifier ?? []].flat(),
+      queues: [forwarder, notifier?.queues() ?? []].flat(),
       groups: [running.runner],
       sweeps: sweepsOf(core, running.executions, migrator),
     },

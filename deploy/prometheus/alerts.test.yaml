@@ -1,4 +1,4 @@
-# Each alert is checked while it must be quiet, and once it must fire.
+# Thresholds and delays, on made-up series. test/telemetry/alerts.fast.test.ts fires each alert with real ones.
 rule_files: [alerts.yaml]
 evaluation_interval: 1m
 tests:
@@ -104,7 +104,7 @@ tests:
           - exp_labels: { job: toolhook, severity: warning }
             exp_annotations:
               summary: The store is over 85% full
-              description: Shorten RETENTION, or raise MEMORY_BUDGET or maxmemory.
+              description: Shorten RETENTION, or give it more disk, MEMORY_BUDGET or maxmemory.
 
   - name: a delivery stays in quarantine
     interval: 1m

@@ -2,6 +2,25 @@
 groups:
   - name: toolhook
     rules:
+      # increase() cannot see what a series held when it was first scraped. So a series that began within the window
+      # counts whole: any series of a replica that has just started, and those of a tool that it has just met.
+      - record: instance:toolhook_started:15m
+        expr: time() - process_start_time_seconds < 15 * 60 and on (job, instance) toolhook_store_up
+
+      # Prometheus has only just found these, so it cannot tell how old their counts are.
+      - record: instance:toolhook_discovered:15m
+        expr: |
+          time() - process_start_time_seconds >= 15 * 60 unless process_start_time_seconds offset 15m
+          and on (job, instance) toolhook_store_up
+
+      - record: instance:toolhook_calls:increase15m
+        expr: |
+          (toolhook_calls_total unless toolhook_calls_total offset 15m)
+            unless on (job, instance) instance:toolhook_discovered:15m
+          or toolhook_calls_total > increase(toolhook_calls_total[15m])
+            and on (job, instance) instance:toolhook_started:15m
+          or increase(toolhook_calls_total[15m])
+
       - alert: ToolhookDown
         expr: up{job="toolhook"} == 0
         for: 2m
@@ -17,6 +36,15 @@ groups:
         annotations:
           summary: toolhook cannot read its store
           description: Deliveries get 503 until it is back. The log gives the reason.
+
+      # A replica that is not ready gets no deliveries, so no count of 503s would show this.
+      - alert: ToolhookStoreUnwritable
+        expr: toolhook_store_writable == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: toolhook cannot store events
+          description: Events are lost if the sender stops retrying. toolhook status gives the cause.
 
       - alert: ToolhookDeliveriesDeferred
         expr: sum by (job, outcome) (rate(toolhook_deliveries_total{outcome=~"store_unavailable|overloaded"}[2m])) > 0
@@ -51,7 +79,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The store is over 85% full
-          description: Shorten RETENTION, or raise MEMORY_BUDGET or maxmemory.
+          description: Shorten RETENTION, or give it more disk, MEMORY_BUDGET or maxmemory.
 
       - alert: ToolhookQuarantineNotEmpty
         expr: max by (job) (toolhook_quarantined_deliveries) > 0
@@ -78,7 +106,11 @@ groups:
           description: Check the platform and UPSTREAM_API_KEY. A result fails after an hour.
 
       - alert: ToolhookResultsUndelivered
-        expr: sum by (job, state) (increase(toolhook_results_total{state=~"rejected|failed"}[15m])) > 0
+        expr: |
+          sum by (job, state) (
+            increase(toolhook_results_total{state=~"rejected|failed"}[15m]) > 0
+            or toolhook_results_total{state=~"rejected|failed"} and on (job, instance) instance:toolhook_started:15m
+          ) > 0
         labels: { severity: warning }
         annotations:
           summary: Results did not reach the platform
@@ -94,10 +126,10 @@ groups:
 
       - alert: ToolhookToolFailing
         expr: |
-          sum by (job, tool) (increase(toolhook_calls_total{status=~"FAILED|TIMED_OUT"}[15m])) >= 5
+          sum by (job, tool) (instance:toolhook_calls:increase15m{status=~"FAILED|TIMED_OUT"}) >= 5
           and
-          sum by (job, tool) (rate(toolhook_calls_total{status=~"FAILED|TIMED_OUT"}[15m]))
-            / sum by (job, tool) (rate(toolhook_calls_total{status=~"COMPLETED|FAILED|TIMED_OUT"}[15m])) > 0.25
+          sum by (job, tool) (instance:toolhook_calls:increase15m{status=~"FAILED|TIMED_OUT"})
+            / sum by (job, tool) (instance:toolhook_calls:increase15m{status=~"COMPLETED|FAILED|TIMED_OUT"}) > 0.25
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -105,7 +137,12 @@ groups:
           description: The tool label names it, and the console gives each failure's reason.
 
       - alert: ToolhookNotificationsDropped
-        expr: sum by (job, outcome) (increase(toolhook_notifications_total{outcome=~"refused|expired"}[15m])) > 0
+        expr: |
+          sum by (job, outcome) (
+            increase(toolhook_notifications_total{outcome=~"refused|expired"}[15m]) > 0
+            or toolhook_notifications_total{outcome=~"refused|expired"}
+              and on (job, instance) instance:toolhook_started:15m
+          ) > 0
         labels: { severity: warning }
         annotations:
           summary: Notifications were dropped

@@ -24,9 +24,10 @@ function countsOf({ total, byStatus, overdue, bySubmission, quarantined }: Stats
 }
 
 async function readStatus(client: Client): Promise<Status> {
-  const [report, readiness, stats] = await Promise.all([
+  // First, since it makes the service try its store.
+  const readiness = await client.json('readyz', 'status').catch(nothingIfUnavailable)
+  const [report, stats] = await Promise.all([
     client.json('v1/problems', 'problems'),
-    client.json('readyz', 'status').catch(nothingIfUnavailable),
     client.json('v1/stats', 'total').catch(nothingIfUnavailable),
   ])
   return { ready: readiness !== null, ...JSON.parse(report), counts: stats && countsOf(JSON.parse(stats)) }

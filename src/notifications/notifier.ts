@@ -3,8 +3,9 @@ import type { CallListener, Saved } from '../calls/calls.ts'
 import { findCall } from '../calls/calls.ts'
 import type { CallViews } from '../calls/view.ts'
 import { retryDelay } from '../jobs/backoff.ts'
-import { finish, JOB, type Job, postpone } from '../jobs/job.ts'
-import type { Queue, Task } from '../jobs/queue.ts'
+import { dueIndex, finish, JOB, type Job, postpone } from '../jobs/job.ts'
+import type { Queue } from '../jobs/queue.ts'
+import { readDue } from '../jobs/sweep.ts'
 import type { Worker } from '../jobs/worker.ts'
 import { type Call, decisionDueAt, sizeOf, statusOf } from '../lifecycle/call.ts'
 import { isStillTrue } from '../lifecycle/changes.ts'
@@ -12,8 +13,7 @@ import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
 import type { Problems } from '../problems/problems.ts'
 import type { Database } from '../store/database.ts'
-import { globalId, idBeside, idOf } from '../store/ids.ts'
-import { jsonKind } from '../store/kind.ts'
+import { idBeside, idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { digest } from '../support/json/equality.ts'
 import { describeOutcome, retryAfterOf } from '../support/outgoing/answer.ts'
@@ -22,6 +22,7 @@ import type { SignedPoster } from '../support/signing/signed-poster.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
 import { DAY, HOUR } from '../support/units.ts'
 import type { NotificationOutcome } from '../telemetry/metrics.ts'
+import { LONGEST_HOLD_MS, Pace } from './pace.ts'
 import type { Notification } from './schemas.ts'
 import { notificationText } from './text.ts'
 
@@ -33,16 +34,23 @@ export interface NotifierOptions {
   readonly count: (outcome: NotificationOutcome) => void
 }
 
-/** Until when the destination asked to be left alone. It is stored, so that every replica obeys. */
-export const HOLD = jsonKind<number>('h', 'holds')
-const HOLD_ID = globalId(HOLD, 'notifications')
-
-const QUEUE = 'notify'
+/** Someone's agent waits on an approval, so those have requests of their own, and the first turn. */
+const APPROVALS = 'notify-approvals'
+const TROUBLE = 'notify'
+const ROUTINE = 'notify-routine'
+const QUEUE_OF: Partial<Record<ChangeType, string>> = {
+  'call.approval_required': APPROVALS,
+  'call.started': ROUTINE,
+  'call.ended': ROUTINE,
+  'result.delivered': ROUTINE,
+}
+const CONCURRENCY = 8
 const GIVE_UP_AFTER_MS = DAY
-const LONGEST_HOLD_MS = DAY
 /** An expired job is removed in silence, so it has to outlast any hold, and be given up by `run`. */
 const JOB_LIFE_MS = GIVE_UP_AFTER_MS + LONGEST_HOLD_MS + HOUR
 const TIMEOUT_MS = 10_000
+const IF_RETRIED = 'Notifications are retried for a day. If this lasts, check NOTIFY_URL and what it leads to.'
+const IF_REFUSED = 'That notification is dropped. Check that NOTIFY_URL is whole, final and not revoked.'
 
 /** An approval whose call has been removed has ended, passed its deadline, or been idle for all of RETENTION. */
 function isOutdated(type: ChangeType, call: Call | undefined): boolean {
@@ -50,14 +58,13 @@ function isOutdated(type: ChangeType, call: Call | undefined): boolean {
 }
 
 /** The job holds the notification as it first was, in case RETENTION removes the call before it is sent. */
-export class Notifier implements Queue, CallListener {
+export class Notifier implements CallListener {
   readonly #database: Database
   readonly #views: CallViews
   readonly #worker: Worker
   readonly #poster: SignedPoster
   readonly #options: NotifierOptions
-  readonly names = [QUEUE]
-  readonly concurrency = 8
+  readonly #pace: Pace
   readonly #complaints: ThrottledLog
 
   constructor(database: Database, views: CallViews, worker: Worker, poster: SignedPoster, options: NotifierOptions) {
@@ -66,6 +73,7 @@ export class Notifier implements Queue, CallListener {
     this.#worker = worker
     this.#poster = poster
     this.#options = options
+    this.#pace = new Pace(database, options.url)
     this.#complaints = new ThrottledLog(options.log, 'warn')
   }
 
@@ -77,27 +85,33 @@ export class Notifier implements Queue, CallListener {
     const { now } = transaction
     this.#worker.schedule(transaction, {
       id: idBeside(JOB, idOf(call.key), digest(`${type} ${call.key} ${call.submission?.queuedAt}`)),
-      queue: QUEUE,
+      queue: QUEUE_OF[type] ?? TROUBLE,
       size: sizeOf(call),
       payload: JSON.stringify(this.#notification(type, call, now)),
       expiresAt: now + JOB_LIFE_MS,
     })
   }
 
-  async allowance(): Promise<number> {
-    return ((await this.#database.get(HOLD, HOLD_ID)) ?? 0) > Date.now() ? 0 : this.concurrency
+  queues(): Queue[] {
+    const queue = (names: string[], yields: () => Promise<boolean>): Queue => ({
+      names,
+      concurrency: CONCURRENCY,
+      allowance: () => this.#pace.allowance(yields),
+      begin: (_transaction, job) => () => this.#run(job),
+    })
+    return [queue([APPROVALS], async () => false), queue([TROUBLE, ROUTINE], () => this.#isApprovalDue())]
   }
 
-  begin(_transaction: Transaction, job: Job): Task {
-    return () => this.#run(job)
+  async #isApprovalDue(): Promise<boolean> {
+    return (await readDue(this.#database, JOB, [dueIndex(APPROVALS)], Date.now(), 1)).found.length > 0
   }
 
   async #run(job: Job): Promise<void> {
     const first: Notification = JSON.parse(job.payload)
     const call = await this.#worker.leases.persist(() => findCall(this.#database, first.call.key))
     const now = Date.now()
-    if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#end(job, 'expired')
-    if (isOutdated(first.type, call)) return this.#end(job, 'outdated')
+    if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#drop(job, 'expired')
+    if (isOutdated(first.type, call)) return this.#drop(job, 'outdated')
 
     const body = call ? JSON.stringify(this.#notification(first.type, call, now)) : job.payload
     const answer = await this.#poster.post(job, {
@@ -106,22 +120,18 @@ export class Notifier implements Queue, CallListener {
       timeoutMs: TIMEOUT_MS,
       maxAnswerBytes: 4096,
     })
-    if (answer.status === undefined || !isSuccess(answer.status))
-      this.#options.problems.note(
-        'notifications_failing',
-        `${describeOutcome('NOTIFY_URL', answer)}. Check NOTIFY_URL.`,
-      )
-    if (answer.status !== undefined && !isTransient(answer.status))
-      return this.#end(job, isSuccess(answer.status) ? 'sent' : 'refused', answer.status)
+    const { status } = answer
+    const isRetried = status === undefined || isTransient(status)
+    const retryAfterMs = (isRetried && retryAfterOf(answer)) || 0
+    await this.#worker.leases.persist(() => this.#pace.noteAnswer(now, status, retryAfterMs))
+    if (!isRetried && isSuccess(status)) return this.#end(job, 'sent')
 
-    this.#complaints.write('NOTIFY_URL is failing; notifications will be retried', {
-      reason: describeOutcome('NOTIFY_URL', answer),
-    })
-    const retryAfterMs = Math.min(retryAfterOf(answer) ?? 0, LONGEST_HOLD_MS)
-    if (retryAfterMs > 0) await this.#holdBack(Date.now() + retryAfterMs)
-    await this.#commit(job.id, (transaction) =>
-      postpone(transaction, job, transaction.now + retryDelay(job.failures, retryAfterMs)),
-    )
+    const reason = describeOutcome('NOTIFY_URL', answer)
+    this.#options.problems.note('notifications_failing', `${reason}. ${isRetried ? IF_RETRIED : IF_REFUSED}`)
+    if (!isRetried) return this.#end(job, 'refused', status)
+    this.#complaints.write('NOTIFY_URL is failing; notifications will be retried', { reason })
+    // A Retry-After is kept with the pace alone, so that it ends with a change of NOTIFY_URL.
+    await this.#commit(job.id, (transaction) => postpone(transaction, job, transaction.now + retryDelay(job.failures)))
   }
 
   #notification(type: ChangeType, call: Call, now: number): Notification {
@@ -134,10 +144,9 @@ export class Notifier implements Queue, CallListener {
     }
   }
 
-  #holdBack(until: number): Promise<void> {
-    return this.#commit(HOLD_ID, (transaction) =>
-      transaction.put(HOLD, HOLD_ID, Math.max(transaction.guess(HOLD, HOLD_ID) ?? 0, until)),
-    )
+  async #drop(job: Job, outcome: NotificationOutcome): Promise<void> {
+    await this.#worker.leases.persist(() => this.#pace.giveBack(job.setAt))
+    await this.#end(job, outcome)
   }
 
   async #end(job: Job, outcome: NotificationOutcome, status?: number): Promise<void> {

@@ -2,6 +2,7 @@ import { Counter, collectDefaultMetrics, Histogram, Registry } from '@prometheus
 import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.ts'
 import type { ExecutionState } from '../lifecycle/vocabulary.ts'
 import { type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
+import { TERMINAL_STATUSES } from '../platform/wire.ts'
 import { NameLimit } from '../support/name-limit.ts'
 import { SECOND } from '../support/units.ts'
 
@@ -122,7 +123,7 @@ export class Metrics {
   #metricsOf(toolName: string | null): ToolMetrics {
     const tool = this.#tools.admits(toolName) ? toolName.toWellFormed() : OTHER_TOOLS
     return this.#byTool.getOrInsertComputed(tool, () => ({
-      countStatus: countBy(this.#calls, [], tool),
+      countStatus: countBy(this.#calls, TERMINAL_STATUSES, tool),
       countRun: countBy(this.#executions, [], tool),
       timeRun: timeIn(this.#runs, tool),
     }))

@@ -9,6 +9,7 @@ import { serverCall } from '../../src/simulator/calls.ts'
 import { completed, started } from '../../src/simulator/deliveries.ts'
 import { startCluster } from '../fixtures/cluster.ts'
 import { freePort } from '../fixtures/free-port.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { startRedis } from '../fixtures/redis.ts'
 import { scratchDir } from '../fixtures/scratch-dir.ts'
 import { launchService, spawnService } from '../fixtures/service.ts'
@@ -69,6 +70,7 @@ testWithRedis(t, 'an ACL user', async (t) => {
 
   await t.test('with a wrong password is told so, and the password is not logged', async (t) => {
     const service = await assertNeverReady(t, { REDIS_URL: urlFor(redis, 'nobody') }, /WRONGPASS/)
+    t.match((await service.api.read('/v1/problems')).problems, [{ code: 'store_unwritable', message: /WRONGPASS/ }])
     t.notMatch(service.output, /p(@|%40)ss/)
   })
 })
@@ -99,6 +101,28 @@ testWithRedis(t, 'TLS', async (t) => {
       await assertNeverReady(t, { ...settings, REDIS_URL: `rediss://127.0.0.1:${port}` }, /does not match/)
     })
 
+    await t.test('checks it against REDIS_TLS_SERVERNAME, or with a warning not at all', async (t) => {
+      const byAddress = { ...settings, REDIS_URL: `rediss://127.0.0.1:${port}` }
+      await during(t, startInProcess({ ...byAddress, REDIS_TLS_SERVERNAME: 'localhost' }))
+      await assertNeverReady(t, { ...settings, REDIS_TLS_SERVERNAME: 'other.example' }, /does not match/)
+      const unchecked = await during(t, startInProcess({ ...byAddress, REDIS_CA_FILE: '', REDIS_TLS_VERIFY: 'False' }))
+      t.equal(logged(unchecked, /"level":40.*REDIS_TLS_VERIFY is false/).length, 1)
+    })
+
+    await t.test("checks a Cluster's addresses against the URL's name", async (t) => {
+      const [tlsPort, bus] = [await freePort(), await freePort()]
+      const cluster = { 'cluster-enabled': 'yes', 'cluster-port': bus, 'tls-cluster': 'yes' }
+      const announced = { 'tls-port': tlsPort, 'cluster-announce-ip': '127.0.0.1' }
+      const node = await during(t, startRedis({ ...cluster, ...announced, ...files }))
+      await node.command('CLUSTER', 'ADDSLOTSRANGE', 0, 16_383)
+      const topology = {
+        REDIS_URL: `rediss://localhost:${tlsPort}`,
+        REDIS_TOPOLOGY: 'cluster',
+        REDIS_MIN_REPLICAS: '0',
+      }
+      await assertRecovers(t, await during(t, launchService({ ...settings, ...topology })), [])
+    })
+
     await t.test('names the host, for gateways that route by it', async (t) => {
       const names = new Set()
       const gateway = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (client) => {
@@ -116,6 +140,7 @@ testWithRedis(t, 'TLS', async (t) => {
     await t.test('stops the start, with the setting, when a file is of no use', async (t) => {
       for (const [name, path] of [
         ['REDIS_CA_FILE', join(dir, 'absent.pem')],
+        ['REDIS_CA_FILE', key],
         ['REDIS_KEY_FILE', cert],
       ]) {
         const service = await during(t, spawnService({ ...settings, [name]: path }))

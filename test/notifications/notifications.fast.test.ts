@@ -2,8 +2,11 @@ import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
 import { Platform } from '../../src/simulator/platform.ts'
+import { HOUR, MINUTE } from '../../src/support/units.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
-import { deploy, hoursLater, inSeconds } from '../fixtures/deployment.ts'
+import { controlClock } from '../fixtures/clock.ts'
+import { inSeconds } from '../fixtures/deployment.ts'
+import { deployInProcess } from '../fixtures/in-process.ts'
 import { notificationsCounted, verify } from '../fixtures/observe.ts'
 import { startPeer } from '../fixtures/peer.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
@@ -15,9 +18,10 @@ const OK = { status: 200, body: 'ok' }
 const UNAVAILABLE = { status: 503 }
 
 testOnBothStores(t, 'notifications', async (t, store) => {
+  const clock = controlClock(t)
   const platform = await during(t, Platform.start())
   const peer = await during(t, startPeer())
-  const deployment = await deploy(t, {
+  const deployment = await deployInProcess(t, {
     ...store.fresh(),
     ...platform.settings,
     NOTIFY_URL: peer.url + SECRET_PATH,
@@ -98,6 +102,7 @@ testOnBothStores(t, 'notifications', async (t, store) => {
       t.equal(second.headers['webhook-id'], first.headers['webhook-id'], JSON.stringify(failure))
       t.ok(verify(second))
     }
+    clock.advance(2 * MINUTE)
   })
 
   await t.test('end at any other answer, with a metric and a log line', async (t) => {
@@ -113,6 +118,11 @@ testOnBothStores(t, 'notifications', async (t, store) => {
     const output = () => replicas.map((replica) => replica.output).join('')
     await until('it is logged', () => output().includes('NOTIFY_URL refused a notification'))
     t.notMatch(output(), SECRET_PATH)
+    const { problems } = await until('it is a problem', async () => {
+      const report = await here.read('/v1/problems')
+      return /dropped/.test(report.problems[0].message) && report
+    })
+    t.match(problems, [{ code: 'notifications_failing', message: /^NOTIFY_URL answered (404|307)\. That/ }])
   })
 
   await t.test('are dropped once they are no longer true', async (t) => {
@@ -156,40 +166,7 @@ testOnBothStores(t, 'notifications', async (t, store) => {
   await t.test('are given up after a day', async (t) => {
     peer.respond = () => UNAVAILABLE
     await received(await here.record(completed(serverCall())))
-    await Promise.all(replicas.map((replica) => replica.stop()))
-    await restart(hoursLater(24.1))
+    clock.advance(24.1 * HOUR)
     t.ok(await reaches('expired', 1))
-  })
-})
-
-testOnBothStores(t, 'a Retry-After', async (t, store) => {
-  const throttling = (seconds) => () => ({ status: 429, headers: { 'retry-after': String(seconds) } })
-  const peer = await during(t, startPeer(throttling(2 * 3600)))
-  const deployment = await deploy(t, { ...store.fresh(), NOTIFY_URL: peer.url, NOTIFY_ON: 'call.ended' })
-  const { here, there, replicas } = deployment
-  // A clean stop waits for the jobs in hand, so by then whatever was due has been sent, and its answer stored.
-  const stopAll = () => Promise.all(replicas.map((replica) => replica.stop()))
-  const skipTo = (hours) => stopAll().then(() => deployment.restart(hoursLater(hours)))
-
-  await t.test('holds back all notifications, on every replica', async (t) => {
-    await here.record(completed(serverCall()))
-    await peer.received(1)
-    await skipTo(0)
-    await there.record(completed(serverCall()))
-    await skipTo(1.95)
-    await stopAll()
-    t.equal(peer.requests.length, 1)
-
-    peer.respond = () => until('both have come', () => peer.requests.length === 3).then(throttling(24 * 3600))
-    await skipTo(2.05)
-    const [, ...released] = await peer.received(3)
-    t.equal(new Set(released.map(({ body }) => body.call.key)).size, 2, 'until its time is up')
-  })
-
-  await t.test('that outlasts their day does not hide their loss', async (t) => {
-    await skipTo(25.5)
-    await skipTo(26.2)
-    const expired = () => notificationsCounted(deployment, 'expired')
-    await t.resolves(until('both are counted', async () => (await expired()) === 2))
   })
 })

@@ -4,19 +4,19 @@ import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
 import { Platform } from '../../src/simulator/platform.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { startRedis } from '../fixtures/redis.ts'
-import { launchService } from '../fixtures/service.ts'
 import { during, testNeeding, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
-import { scrape } from './scrape.ts'
+import { PROMTOOL, scrape } from './scrape.ts'
 
 const secondsAgo = (seconds: number, now = Date.now()): Date => new Date(now - seconds * 1000)
-const namesIn = (text: string): string[] => [...new Set(text.match(/\btoolhook_\w+/g))].sort()
+const namesIn = (text: string): string[] => [...new Set(text.match(/(?<![\w:])toolhook_\w+/g))].sort()
 const readText = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8')
 
 testOnBothStores(t, 'after known traffic', async (t, store) => {
   const platform = await during(t, Platform.start())
-  const { api } = await during(t, launchService({ ...store.fresh(), ...platform.settings, MAX_BODY_BYTES: '4096' }))
+  const { api } = await during(t, startInProcess({ ...store.fleeting(), ...platform.settings, MAX_BODY_BYTES: '4096' }))
 
   await t.test('deliveries are counted by answer, and calls once each', async (t) => {
     const call = serverCall({ name: 'search' })
@@ -40,6 +40,7 @@ testOnBothStores(t, 'after known traffic', async (t, store) => {
       'deliveries_total{outcome="overloaded"}': 0,
       'calls_total{status="EXECUTING",tool="search"}': 1,
       'calls_total{status="COMPLETED",tool="search"}': 1,
+      'calls_total{status="FAILED",tool="search"}': 0,
       'tool_duration_seconds_sum{tool="search"}': 0.24,
       'tool_duration_seconds_bucket{le="0.05",tool="search"}': 0,
       'tool_duration_seconds_bucket{le="0.25",tool="search"}': 1,
@@ -48,6 +49,7 @@ testOnBothStores(t, 'after known traffic', async (t, store) => {
       retained_calls: 1,
       quarantined_deliveries: 1,
       store_up: 1,
+      store_writable: 1,
     })
     for (const name of ['commit_duration_seconds_count', 'quarantine_full_ratio']) t.ok(figures[name] > 0, name)
     await until('the store has a size', async () => (await scrape(api)).store_used_bytes > 0)
@@ -105,29 +107,29 @@ testOnBothStores(t, 'after known traffic', async (t, store) => {
 })
 
 t.test('the tool label takes 200 values, and loses no call', async (t) => {
-  const { api } = await during(t, launchService())
+  const { api } = await during(t, startInProcess())
   await api.record(completed(serverCall({ name: 'x'.repeat(129) })))
   await Promise.all(Array.from({ length: 250 }, (_, n) => api.record(completed(serverCall({ name: `tool_${n}` })))))
   const figures = await scrape(api)
-  for (const metric of ['calls_total', 'tool_duration_seconds_count'])
-    t.equal(Object.keys(figures).filter((series) => series.startsWith(`${metric}{`)).length, 200, metric)
+  for (const start of ['calls_total{status="COMPLETED"', 'tool_duration_seconds_count{'])
+    t.equal(Object.keys(figures).filter((series) => series.startsWith(start)).length, 200, start)
   t.equal(figures['calls_total{status="COMPLETED",tool="(other)"}'], 251 - 199)
   t.notMatch(Object.keys(figures).join(), 'xxxx', 'a very long name is no label')
 })
 
 testWithRedis(t, "while the store is down, its figures are left out and the replica's remain", async (t) => {
   const redis = await during(t, startRedis())
-  const { api } = await during(t, launchService(redis.settings))
+  const { api } = await during(t, startInProcess(redis.settings))
   await api.record(started(serverCall()))
   await redis.close()
   await api.deliver(started(serverCall()))
   const figures = await scrape(api)
-  t.has(figures, { store_up: 0, 'deliveries_total{outcome="store_unavailable"}': 1 })
+  t.has(figures, { store_up: 0, store_writable: 0, 'deliveries_total{outcome="store_unavailable"}': 1 })
   t.equal(figures.retained_calls, undefined)
 })
 
 t.test('the docs name every metric, and the alerts no other', async (t) => {
-  const { api } = await during(t, launchService())
+  const { api } = await during(t, startInProcess())
   const served = namesIn((await api.get('/metrics')).text.match(/^# TYPE .*/gm).join('\n'))
   t.strictSame(namesIn(readText('docs/monitoring.md')), served)
   const alerted = namesIn(readText('deploy/prometheus/alerts.yaml').replaceAll('_bucket', ''))
@@ -137,10 +139,8 @@ t.test('the docs name every metric, and the alerts no other', async (t) => {
   )
 })
 
-const promtool = { program: 'promtool', isInstalled: spawnSync('promtool', ['--version']).status === 0 }
-
-testNeeding(t, promtool, 'promtool accepts /metrics, whatever tools are called', async (t) => {
-  const { api } = await during(t, launchService())
+testNeeding(t, PROMTOOL, 'promtool accepts /metrics, whatever tools are called', async (t) => {
+  const { api } = await during(t, startInProcess())
   for (const name of ['plain', 'a"b\\c\nd', 'half \ud800', 'half \ud801', '', '(other)', 'a,status:b', '工具'])
     await api.record(completed(serverCall({ name })))
   const { text } = await api.get('/metrics')
