@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { App } from './app.ts'
 import { backupRoutes } from './backup/routes.ts'
+import { exportRoutes } from './calls/export-routes.ts'
 import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
@@ -32,6 +33,7 @@ export interface Api {
 
 const GUARDED_ROUTES: readonly Routes<App>[] = [
   callRoutes,
+  exportRoutes,
   statisticsRoutes,
   problemRoutes,
   streamRoutes,

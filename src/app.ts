@@ -5,6 +5,7 @@ import { Calls } from './calls/calls.ts'
 import { CONVERSATION, CONVERSATIONS_BY_AGE } from './calls/conversations.ts'
 import { Deadlines } from './calls/deadlines.ts'
 import { Finder } from './calls/finder.ts'
+import { Redaction } from './calls/redaction.ts'
 import { Retention } from './calls/retention.ts'
 import { refreshNamedTools } from './calls/statistics/read.ts'
 import { CallViews } from './calls/view.ts'
@@ -78,6 +79,7 @@ interface Core extends Foundations {
   readonly http: HttpClient
   readonly poster: SignedPoster
   readonly platform: PlatformClient | undefined
+  readonly redaction: Redaction
   readonly views: CallViews
   readonly reporter: RunReporter
   readonly notifier: Notifier | undefined
@@ -141,7 +143,8 @@ function buildCore(foundations: Foundations): Core {
   const http = new HttpClient(settings)
   const poster = new SignedPoster(http, settings.OUTBOUND_SECRET ?? [])
   const platform = buildPlatform(foundations, http, problems)
-  const views = new CallViews(settings)
+  const redaction = new Redaction(settings.REDACT)
+  const views = new CallViews(settings, redaction)
   const reporter = new RunReporter(log, metrics, problems)
   const notifier =
     settings.NOTIFY_URL &&
@@ -153,7 +156,7 @@ function buildCore(foundations: Foundations): Core {
       count: (outcome) => metrics.countNotification(outcome),
     })
   const planner = new Planner({ tools, worker, reporter, maxAgeMs: settings.TOOL_MAX_AGE })
-  const calls = new Calls(database, [planner, notifier ?? [], metrics, traces ?? []].flat())
+  const calls = new Calls(database, redaction, [planner, notifier ?? [], metrics, traces ?? []].flat())
   const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
   const feed = new Feed(database, (error) => worker.report(error))
   const endings = new Endings(feed, calls)
@@ -165,6 +168,7 @@ function buildCore(foundations: Foundations): Core {
     http,
     poster,
     platform,
+    redaction,
     views,
     reporter,
     notifier,
@@ -240,7 +244,7 @@ export function buildApp(foundations: Foundations): App {
     ...running,
     audit: auditTo(log),
     storeProbe: new StoreProbe(database, problems),
-    finder: new Finder(database, deadlines),
+    finder: new Finder(database, deadlines, core.redaction, migrator),
     streams: new Streams(database, feed, new FrameWriter(database, views)),
     results: new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform),
     migrator,

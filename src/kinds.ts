@@ -1,6 +1,7 @@
 import { UNFINISHED_RESTORE } from './backup/restore.ts'
 import { CONVERSATION } from './calls/conversations.ts'
 import { CALL } from './calls/kind.ts'
+import { SEAL_KEY } from './calls/redaction.ts'
 import { SHARED_ID } from './calls/shared-ids.ts'
 import { JOB } from './jobs/job.ts'
 import { IMPORT } from './migrations/journal/import.ts'
@@ -17,6 +18,7 @@ export const KINDS: readonly Kind<unknown>[] = [
   CALL,
   SHARED_ID,
   JOB,
+  SEAL_KEY,
   CONVERSATION,
   USED_KEY,
   QUARANTINED,

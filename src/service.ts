@@ -98,6 +98,7 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
     for (; ; await sleep(RETRY_STORE_MS, undefined, { signal }))
       try {
         await refuseUnfinishedRestore(database)
+        await app.redaction.open(database, stopping.signal)
         return await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal })
       } catch (error) {
         if (!(error instanceof ApiError)) throw error

@@ -1,6 +1,7 @@
 import { Type } from '@sinclair/typebox'
 import type { Migrator } from '../migrations/migrator.ts'
 import { JSON_LINES_TYPE, sendLines } from '../server/lines.ts'
+import { untilClosed } from '../server/replies.ts'
 import { errors, READ_ERRORS } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { routeSchema } from '../server/route-schema.ts'
@@ -29,8 +30,8 @@ export const backupRoutes: Routes<{ database: Database; migrator: Migrator }> = 
   server.get(
     '/v1/backup',
     { schema, exposeHeadRoute: false, config: { permission: 'administer', room: 'downloads' } },
-    async (request, reply) => {
-      await migrator.untilDone(request.signal)
+    async (_request, reply) => {
+      await migrator.untilDone(untilClosed(reply))
       return sendLines(reply, writeBackup(eachRecord(database)))
     },
   )

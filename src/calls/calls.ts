@@ -1,5 +1,6 @@
 import { type Call, endingOf } from '../lifecycle/call.ts'
 import { changesBetween } from '../lifecycle/changes.ts'
+import { markerOf } from '../lifecycle/erasure.ts'
 import { CHANGE_TYPES, type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
 import type { Database } from '../store/database.ts'
 import { idOf, isIdOf } from '../store/ids.ts'
@@ -7,6 +8,8 @@ import type { Transaction } from '../store/transaction.ts'
 import { ApiError } from '../support/errors.ts'
 import { NameLimit } from '../support/name-limit.ts'
 import { CALL } from './kind.ts'
+import { Redaction } from './redaction.ts'
+import { spelledScopesOf } from './shared-id-index.ts'
 import { firstIdOf, touchSharedId } from './shared-ids.ts'
 
 /** Takes part in every saving of a call. Each method is optional. */
@@ -28,7 +31,7 @@ export interface Saved {
 /** `key` may be anything that a user typed. */
 export async function findCall(database: Database, key: string): Promise<Call | undefined> {
   const call = isIdOf(CALL, idOf(key)) ? await database.get(CALL, idOf(key)) : undefined
-  return call?.key === key ? call : undefined
+  return call?.key === key && !call.erased ? call : undefined
 }
 
 export function noSuchCall(): ApiError {
@@ -44,10 +47,12 @@ export function parseChange(word: string): { type: ChangeType; key: string } {
 export class Calls {
   /** The tools that the statistics show by name. */
   readonly namedTools = new NameLimit(MAX_TOOL_NAMES)
+  readonly redaction: Redaction
   readonly #database: Database
   readonly #listeners: readonly CallListener[]
 
-  constructor(database: Database, listeners: readonly CallListener[] = []) {
+  constructor(database: Database, redaction = new Redaction(), listeners: readonly CallListener[] = []) {
+    this.redaction = redaction
     this.#database = database
     this.#listeners = listeners
   }
@@ -65,7 +70,7 @@ export class Calls {
 
   guess(transaction: Transaction, key: string): Call | undefined {
     const call = transaction.guess(CALL, idOf(key))
-    return call?.key === key ? call : undefined
+    return call?.key === key && !call.erased ? call : undefined
   }
 
   /** Background work on one call, which a full store still allows. */
@@ -102,12 +107,19 @@ export class Calls {
     const id = idOf(call.key)
     const before = transaction.guess(CALL, id)
     if (call === before) return before
-    const endsNow = endingOf(call) && !(before && endingOf(before))
+    const endsNow = !call.erased && endingOf(call) && !(before && endingOf(before))
     const countsByName = endsNow ? this.namedTools.admits(call.toolName) : call.countsByName
-    const saved: Call = { ...call, countsByName, format: 2 }
+    const saved: Call = { ...this.redaction.stored(before, call), countsByName, format: 2 }
     transaction.put(CALL, id, saved)
-    touchSharedId(transaction, call, 0)
+    touchSharedId(transaction, saved, 0)
     return saved
+  }
+
+  /** Leaves a marker in the call's place. */
+  erase(transaction: Transaction, call: Call, sealKey: string): void {
+    this.saveQuietly(transaction, markerOf(call, { key: sealKey, scopes: spelledScopesOf(call) }, transaction.now))
+    // Whoever waits for its end, such as a running handler, then finds that it has gone.
+    if (!endingOf(call)) transaction.announce(CHANGE_TYPES.indexOf('call.ended') + call.key)
   }
 
   remove(transaction: Transaction, call: Call): void {

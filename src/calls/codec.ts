@@ -1,15 +1,17 @@
 // A call as a record. The head is a list, with times as offsets from the key's, because there are millions of them.
 // A new field goes at the end of its list, where older records lack it.
 
-import type { Call } from '../lifecycle/call.ts'
+import type { Call, Erased } from '../lifecycle/call.ts'
 import type { Arrival, CallEvent, Digests, Headers } from '../lifecycle/event.ts'
 import type { Execution } from '../lifecycle/execution.ts'
+import type { Seal } from '../lifecycle/seal.ts'
 import type { Submission } from '../lifecycle/submission.ts'
 import type { EventStatus } from '../platform/wire.ts'
 import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
 import type { Content } from '../store/contract.ts'
 import { POSITION_WIDTH, timeOf } from '../store/ids.ts'
 import type { Span } from '../support/json/scan.ts'
+import type { Fingerprint } from '../support/masking/fingerprints.ts'
 
 // These two are stored by index, so they may grow only at their ends.
 const NAMES = [STARTED_EVENT, APPROVAL_EVENT, COMPLETED_EVENT]
@@ -45,6 +47,7 @@ type PackedEvent = [
   endReasonSpan: Or0<Span>,
   arrival: Or0<PackedArrival>,
   digests: Or0<Digests>,
+  seal?: Or0<Seal>,
 ]
 
 type PackedSubmission = [
@@ -59,6 +62,7 @@ type PackedSubmission = [
   lastError: Or0<string>,
   history: Submission['history'],
   source?: Submission['source'],
+  seal?: Or0<Seal>,
 ]
 
 type Head = [
@@ -73,10 +77,13 @@ type Head = [
   submission: Or0<PackedSubmission>,
   events: PackedEvent[],
   execution?: Or0<Execution>,
+  masking?: Or0<[fingerprints: readonly Fingerprint[], listedSeal: Seal | null]>,
+  erased?: Or0<Erased>,
 ]
 
 const LISTED_ARGUMENTS_PART = 0
 const RESULT_PART = 1
+/** After the events come the real arguments and the real result, while a masked call has either. */
 const FIRST_EVENT_PART = 2
 
 function unpackArrival(packed: PackedArrival): Arrival {
@@ -102,6 +109,7 @@ function packEvent(event: CallEvent, origin: number): PackedEvent {
     event.endReasonSpan ?? 0,
     event.arrival ? [event.arrival.headers, event.arrival.batch, event.arrival.replayedAs] : 0,
     event.digests ?? 0,
+    event.seal ?? 0,
   ]
 }
 
@@ -122,6 +130,7 @@ function unpackEvent(packed: PackedEvent, body: string, origin: number): CallEve
     endReasonSpan,
     arrival,
     digests,
+    seal,
   ] = packed
   return {
     name: typeof name === 'string' ? name : (NAMES[name] as string),
@@ -140,6 +149,7 @@ function unpackEvent(packed: PackedEvent, body: string, origin: number): CallEve
     endReasonSpan: endReasonSpan || null,
     arrival: arrival ? unpackArrival(arrival) : null,
     digests: digests || null,
+    seal: seal || null,
   }
 }
 
@@ -156,10 +166,16 @@ function packSubmission(submission: Submission, origin: number): PackedSubmissio
     submission.lastError ?? 0,
     submission.history,
     submission.source,
+    submission.masked?.seal ?? 0,
   ]
 }
 
-function unpackSubmission(packed: PackedSubmission, text: string, origin: number): Submission {
+function unpackSubmission(
+  packed: PackedSubmission,
+  text: string,
+  realText: string | undefined,
+  origin: number,
+): Submission {
   const [
     expectedStatus,
     otherFields,
@@ -172,6 +188,7 @@ function unpackSubmission(packed: PackedSubmission, text: string, origin: number
     lastError,
     history,
     source,
+    seal,
   ] = packed
   return {
     text,
@@ -187,6 +204,7 @@ function unpackSubmission(packed: PackedSubmission, text: string, origin: number
     history,
     // Format 1 did not say, and this is the one that is checked the most.
     source: source ?? 'key',
+    masked: seal ? { seal, realText: realText || null } : null,
   }
 }
 
@@ -210,8 +228,12 @@ export function encodeCall(call: Call): Content {
     call.submission ? packSubmission(call.submission, origin) : 0,
     call.events.map((event) => packEvent(event, origin)),
     call.execution ?? 0,
+    call.masking ? [call.masking.fingerprints, call.masking.listedSeal] : 0,
+    call.erased ?? 0,
   ]
   const parts = [call.listedArguments ?? '', call.submission?.text ?? '', ...call.events.map(({ body }) => body)]
+  const realValues = [call.masking?.realArguments ?? '', call.submission?.masked?.realText ?? '']
+  if (realValues.some(Boolean)) parts.push(...realValues)
   return { head: JSON.stringify(head), parts }
 }
 
@@ -228,8 +250,11 @@ export function decodeCall(id: string, { head, parts }: Content): Call {
     submission,
     events,
     execution,
+    masking,
+    erased,
   ]: Head = JSON.parse(head)
   const origin = timeOf(position)
+  const [realArguments, realResult] = parts.slice(FIRST_EVENT_PART + events.length)
   return {
     key: position + id,
     conversationKey: conversationKey || null,
@@ -239,7 +264,7 @@ export function decodeCall(id: string, { head, parts }: Content): Call {
     userId: userId || null,
     events: events.map((event, n) => unpackEvent(event, parts[FIRST_EVENT_PART + n] as string, origin)),
     listedArguments: parts[LISTED_ARGUMENTS_PART] || null,
-    submission: submission ? unpackSubmission(submission, parts[RESULT_PART] as string, origin) : null,
+    submission: submission ? unpackSubmission(submission, parts[RESULT_PART] as string, realResult, origin) : null,
     changedAt: origin + changedAt,
     wasOverdue: (flags & WAS_OVERDUE) !== 0,
     sharesId: (flags & SHARES_ID) !== 0,
@@ -248,6 +273,10 @@ export function decodeCall(id: string, { head, parts }: Content): Call {
     isRunGuessed: (flags & IS_RUN_GUESSED) !== 0,
     isDismissed: (flags & IS_DISMISSED) !== 0,
     execution: execution || null,
+    masking: masking
+      ? { fingerprints: masking[0], listedSeal: masking[1], realArguments: realArguments || null }
+      : null,
+    erased: erased || null,
     format: flags & FORMAT_2 ? 2 : 1,
   }
 }

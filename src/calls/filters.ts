@@ -2,13 +2,16 @@
 import type { Static } from '@sinclair/typebox'
 import { Type } from '@sinclair/typebox'
 import type { Call } from '../lifecycle/call.ts'
-import { isClientTool, statusOf } from '../lifecycle/call.ts'
-import { EXECUTION_STATES, PHASES, phaseOf, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
+import { anomaliesOf, isClientTool, statusOf } from '../lifecycle/call.ts'
+import { ANOMALIES, EXECUTION_STATES, PHASES, phaseOf, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
 import type { Index } from '../store/contract.ts'
+import { positionAt } from '../store/ids.ts'
 import { OneOf } from '../support/schema/building-blocks.ts'
 import type { IndexedField } from './indexes.ts'
-import { executionIndex, fieldIndex, submissionIndex } from './indexes.ts'
+import { anomalyIndex, executionIndex, fieldIndex, submissionIndex } from './indexes.ts'
+import { readMoment } from './moment.ts'
 import type { State } from './states.ts'
+import { textSearch } from './text-search.ts'
 
 export type CallFilters = Static<typeof CallFilters>
 export const CallFilters = Type.Object({
@@ -16,65 +19,95 @@ export const CallFilters = Type.Object({
   runId: Type.Optional(Type.String()),
   toolCallId: Type.Optional(Type.String()),
   toolName: Type.Optional(Type.String()),
+  userId: Type.Optional(Type.String()),
   status: Type.Optional(OneOf(STATUSES)),
   phase: Type.Optional(OneOf(PHASES)),
   overdue: Type.Optional(Type.Boolean()),
   isClientTool: Type.Optional(Type.Boolean()),
   submission: Type.Optional(OneOf(SUBMISSION_STATES, { description: "The state of the call's result" })),
   execution: Type.Optional(OneOf(EXECUTION_STATES, { description: "The state of toolhook's running of the tool" })),
+  anomaly: Type.Optional(OneOf(ANOMALIES)),
+  since: Type.Optional(
+    Type.String({ description: 'By `createdAt`: RFC 3339, a date (UTC), or a duration ago, such as `2h`' }),
+  ),
+  until: Type.Optional(Type.String({ description: 'Likewise, and exclusive' })),
+  q: Type.Optional(
+    Type.String({
+      maxLength: 1000,
+      expected: 'text of up to 1000 characters',
+      description: 'A literal part of a string or a number in the arguments or the result, in any letter case',
+    }),
+  ),
 })
-
 type Wanted = Required<CallFilters>
 
-/** A filter asks either about the call's state, or about the call, and then it may have an index. */
-interface Filter<Value> {
-  readonly ofState?: (state: State) => Value
-  readonly ofCall?: (call: Call) => Value | null | undefined
-  readonly index?: (wanted: Value) => Index
+/** What one filter asks. The more that it says beside a test of the call, the fewer calls are read. */
+interface Condition {
+  readonly ofState?: (state: State) => boolean
+  readonly ofCall?: (call: Call) => boolean
+  /** Asked last, and of the call as readers see it. */
+  readonly ofShown?: (call: Call) => boolean
+  /** It holds every match. */
+  readonly index?: Index
+  readonly keysFrom?: string
+  readonly keysBelow?: string
 }
 
-const byField = (field: IndexedField): Filter<string> => ({
-  ofCall: (call) => call[field],
-  index: (wanted) => fieldIndex(field, wanted),
-})
+const byField =
+  (field: IndexedField) =>
+  (wanted: string): Condition => ({ ofCall: (call) => call[field] === wanted, index: fieldIndex(field, wanted) })
 
-const FILTERS: { readonly [Name in keyof Wanted]: Filter<Wanted[Name]> } = {
+const FILTERS: { readonly [Name in keyof Wanted]: (wanted: Wanted[Name]) => Condition } = {
   conversationKey: byField('conversationKey'),
   runId: byField('runId'),
   toolCallId: byField('toolCallId'),
   toolName: byField('toolName'),
-  status: { ofState: ({ status }) => status },
-  phase: { ofState: ({ status }) => phaseOf(status) },
-  overdue: { ofState: ({ overdue }) => overdue },
-  isClientTool: { ofState: (state) => state.isClientTool },
-  submission: { ofCall: ({ submission }) => submission?.state, index: submissionIndex },
-  execution: { ofCall: ({ execution }) => execution?.state, index: executionIndex },
+  userId: byField('userId'),
+  status: (wanted) => ({ ofState: ({ status }) => status === wanted }),
+  phase: (wanted) => ({ ofState: ({ status }) => phaseOf(status) === wanted }),
+  overdue: (wanted) => ({ ofState: ({ overdue }) => overdue === wanted }),
+  isClientTool: (wanted) => ({ ofState: (state) => state.isClientTool === wanted }),
+  submission: (wanted) => ({
+    ofCall: ({ submission }) => submission?.state === wanted,
+    index: submissionIndex(wanted),
+  }),
+  execution: (wanted) => ({ ofCall: ({ execution }) => execution?.state === wanted, index: executionIndex(wanted) }),
+  anomaly: (wanted) => ({ ofCall: (call) => anomaliesOf(call).includes(wanted), index: anomalyIndex(wanted) }),
+  since: (wanted) => ({ keysFrom: positionAt(readMoment('since', wanted, Date.now())) }),
+  until: (wanted) => ({ keysBelow: positionAt(readMoment('until', wanted, Date.now())) }),
+  q: (wanted) => (wanted.trim() ? { ofShown: textSearch(wanted.trim()) } : {}),
 }
 
 /** The filters of one request. */
 export class Selection {
-  readonly #given: readonly [filter: Filter<unknown>, wanted: unknown][]
+  readonly overdue: boolean | undefined
+  readonly keysFrom: string | undefined
+  readonly keysBelow: string | undefined
+  readonly #conditions: readonly Condition[]
 
+  /** Throws for a value that cannot be read. */
   constructor(filters: CallFilters) {
-    this.#given = Object.entries(filters).map(([name, wanted]) => [
-      FILTERS[name as keyof Wanted] as Filter<unknown>,
-      wanted,
-    ])
+    this.overdue = filters.overdue
+    this.#conditions = Object.entries(filters).map(([name, wanted]) => FILTERS[name as keyof Wanted](wanted as never))
+    this.keysFrom = this.#conditions.find(({ keysFrom }) => keysFrom)?.keysFrom
+    this.keysBelow = this.#conditions.find(({ keysBelow }) => keysBelow)?.keysBelow
   }
 
-  /** Each of these holds every match. */
   get indexes(): Index[] {
-    return this.#given.flatMap(([{ index }, wanted]) => index?.(wanted) ?? [])
+    return this.#conditions.flatMap(({ index }) => index ?? [])
   }
 
   allows(state: State): boolean {
-    return this.#given.every(([{ ofState }, wanted]) => !ofState || ofState(state) === wanted)
+    return this.#conditions.every(({ ofState }) => ofState?.(state) ?? true)
   }
 
-  matches(call: Call, overdue = false): boolean {
+  /** The bounds on keys are left to whoever reads the indexes. */
+  matches(call: Call, overdue = false, shown = (stored: Call): Call => stored): boolean {
     return (
-      this.#given.every(([{ ofCall }, wanted]) => !ofCall || ofCall(call) === wanted) &&
-      this.allows({ status: statusOf(call), isClientTool: isClientTool(call), overdue })
+      !call.erased &&
+      this.allows({ status: statusOf(call), isClientTool: isClientTool(call), overdue }) &&
+      this.#conditions.every(({ ofCall }) => ofCall?.(call) ?? true) &&
+      this.#conditions.every(({ ofShown }) => ofShown?.(shown(call)) ?? true)
     )
   }
 }

@@ -1,5 +1,5 @@
-import { awaitsApproval, type Call, decisionDueAt, idleSince, timerOf } from '../lifecycle/call.ts'
-import type { ExecutionState } from '../lifecycle/vocabulary.ts'
+import { anomaliesOf, awaitsApproval, type Call, decisionDueAt, idleSince, timerOf } from '../lifecycle/call.ts'
+import type { Anomaly, ExecutionState } from '../lifecycle/vocabulary.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
 import type { IndexUse } from '../store/contract.ts'
 import { type Entry, entry, type Index } from '../store/contract.ts'
@@ -17,11 +17,18 @@ export const OPEN_AND_IDLE_SINCE: Index = { name: 'calls', value: 'open-idle-sin
 export const FINISHED_AND_IDLE_SINCE: Index = { name: 'calls', value: 'finished-idle-since' }
 export const HELD_UNTIL: Index = { name: 'runs', value: 'held-until' }
 export const WAITING_TO_RUN_SINCE: Index = { name: 'runs', value: 'waiting-since' }
+export const ERASED_SINCE: Index = { name: 'erased', value: 'since' }
 
-export const INDEXED_FIELDS = ['conversationKey', 'runId', 'toolCallId', 'toolName'] as const
+export const INDEXED_FIELDS = ['conversationKey', 'runId', 'toolCallId', 'toolName', 'userId'] as const
 export type IndexedField = (typeof INDEXED_FIELDS)[number]
 
-const INDEX_NAMES = { conversationKey: 'conv', runId: 'run', toolCallId: 'id', toolName: 'tool' } as const
+const INDEX_NAMES = {
+  conversationKey: 'conv',
+  runId: 'run',
+  toolCallId: 'id',
+  toolName: 'tool',
+  userId: 'user',
+} as const
 
 export const INDEX_USES: Readonly<Record<string, IndexUse>> = {
   state: 'counted',
@@ -39,6 +46,10 @@ export function submissionIndex(state: string): Index {
   return { name: 'result', value: state }
 }
 
+export function anomalyIndex(anomaly: Anomaly): Index {
+  return anomaly === 'no_conversation' ? WITHOUT_CONVERSATION : { name: 'anomaly', value: anomaly }
+}
+
 export function executionIndex(state: ExecutionState): Index {
   return { name: 'execution', value: state }
 }
@@ -49,14 +60,15 @@ function timed(index: Index, time: number, { key }: Call): Entry {
 
 export function entriesOf(call: Call, other: Call | undefined): Entry[] {
   const { key, submission, execution } = call
+  if (call.erased) return [timed(ERASED_SINCE, call.changedAt, call)]
   const state = stateIndexOf(call)
   const entries = [entry(state, key)]
   for (const field of INDEXED_FIELDS) {
     const text = call[field]
-    if (text !== null && !(other?.[field] === text && other.key === key))
+    if (text !== null && !(other?.[field] === text && other.key === key && !other.erased))
       entries.push(entry(fieldIndex(field, text), key))
   }
-  if (call.conversationKey === null) entries.push(entry(WITHOUT_CONVERSATION, key))
+  for (const anomaly of anomaliesOf(call)) entries.push(entry(anomalyIndex(anomaly), key))
   if (submission) entries.push(entry(submissionIndex(submission.state), key))
   if (execution) entries.push(entry(executionIndex(execution.state), key))
   if (execution?.state === 'queued') entries.push(timed(WAITING_TO_RUN_SINCE, execution.readyAt, call))

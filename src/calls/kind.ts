@@ -18,7 +18,7 @@ export const CALL: Kind<Call> = {
     const entries = entriesOf(call, other?.format === call.format ? other : undefined)
     const rows = {
       entries: call.sharesId ? entries.concat(sharedIdEntriesOf(call)) : entries,
-      tallies: talliesOf(call),
+      tallies: call.erased ? [] : talliesOf(call),
     }
     return call.format === 1 ? rowsInFormat1(rows) : rows
   },

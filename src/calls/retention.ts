@@ -1,10 +1,10 @@
 import { readDue } from '../jobs/sweep.ts'
 import { idleSince } from '../lifecycle/call.ts'
 import type { Database } from '../store/database.ts'
-import { timeOf } from '../store/ids.ts'
+import { idOf, timeOf } from '../store/ids.ts'
 import { SECOND } from '../support/units.ts'
 import type { Calls } from './calls.ts'
-import { FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE } from './indexes.ts'
+import { ERASED_SINCE, FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE } from './indexes.ts'
 import { CALL } from './kind.ts'
 import { JUST_STARTED } from './states.ts'
 
@@ -26,7 +26,7 @@ export class Retention {
   }
 
   async removeExpired(): Promise<boolean> {
-    const indexes = [FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE, ...JUST_STARTED]
+    const indexes = [FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE, ERASED_SINCE, ...JUST_STARTED]
     const cutoff = Date.now() - this.#retentionMs
     const { found, next } = await readDue(
       this.#database,
@@ -42,7 +42,9 @@ export class Retention {
 
   /** The call may have changed since the index was read. */
   #removeIfIdleBy(key: string, cutoff: number): Promise<void> {
-    return this.#calls.update(key, (transaction, call) => {
+    return this.#calls.update(key, (transaction) => {
+      // An erased call's marker goes too.
+      const call = transaction.guess(CALL, idOf(key))
       if (call && (idleSince(call) ?? Number.POSITIVE_INFINITY) <= cutoff) this.#calls.remove(transaction, call)
     })
   }

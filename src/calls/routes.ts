@@ -2,6 +2,7 @@ import { Type } from '@sinclair/typebox'
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import type { Audit } from '../server/access.ts'
 import { DEFAULT_PAGE_SIZE, PageQuery } from '../server/paging.ts'
+import { untilClosed } from '../server/replies.ts'
 import { errors, READ_ERRORS, WRITE_ERRORS } from '../server/responses.ts'
 import type { Routes } from '../server/route-schema.ts'
 import { routeSchema } from '../server/route-schema.ts'
@@ -10,7 +11,7 @@ import { MINUTE, parseDuration } from '../support/units.ts'
 import { actOnCall } from './act-on-call.ts'
 import type { Calls } from './calls.ts'
 import type { Deadlines } from './deadlines.ts'
-import { CallFilters } from './filters.ts'
+import { CallFilters, Selection } from './filters.ts'
 import type { CallList, Finder } from './finder.ts'
 import { CallPage, CallView } from './schemas.ts'
 import type { CallViews } from './view.ts'
@@ -91,7 +92,9 @@ export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, 
 
   server.get('/v1/calls', { schema: listSchema }, ({ query, outbox }, reply) => {
     const { limit = DEFAULT_PAGE_SIZE, cursor, ...filters } = query
-    return outbox.sendJson(reply, async () => pageText(await finder.calls(filters, limit, cursor)))
+    return outbox.sendJson(reply, async () =>
+      pageText(await finder.calls(new Selection(filters), limit, cursor, untilClosed(reply))),
+    )
   })
 
   server.get('/v1/approvals', { schema: approvalsSchema }, ({ query, outbox }, reply) =>

@@ -1,9 +1,9 @@
 // A call that shares its conversation and id with others is listed under each search that would find it, so that
 // placing an event reads a few of them, however many there are.
-import type { Call, Subject } from '../lifecycle/call.ts'
+import type { Call, Erased, Subject } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import type { Scope, Search } from '../lifecycle/search.ts'
-import { SEARCHES, scopesOfCall, scopesOfSubject } from '../lifecycle/search.ts'
+import { ANY_RUN, SEARCHES, scopesOfCall, scopesOfSubject } from '../lifecycle/search.ts'
 import type { Entry, Range } from '../store/contract.ts'
 import { digest } from '../support/json/equality.ts'
 
@@ -16,8 +16,21 @@ function scopeSpeller({ conversationKey, toolCallId }: Subject): (scope: Scope) 
   return (scope) => digests.getOrInsertComputed(JSON.stringify([conversationKey, toolCallId, ...scope]), digest)
 }
 
+/** What `Erased.scopes` holds. */
+export function spelledScopesOf(call: Call): Erased['scopes'] {
+  return [...scopesOfCall(call, SEARCHES.alike), []].map((scope) => scopeSpeller(call)(scope as Scope)) as [
+    string,
+    string,
+    string,
+  ]
+}
+
+function erasedSpeller({ scopes: [ofItsRun, ofAnyRun, ofAnyName] }: Erased): (scope: Scope) => string {
+  return (scope) => (scope.length === 0 ? ofAnyName : scope[1] === ANY_RUN ? ofAnyRun : ofItsRun)
+}
+
 export function sharedIdEntriesOf(call: Call): Entry[] {
-  const spell = scopeSpeller(call)
+  const spell = call.erased ? erasedSpeller(call.erased) : scopeSpeller(call)
   const entries: Entry[] = []
   for (const search of Object.values<Search>(SEARCHES))
     if (search.admits(call))
@@ -28,15 +41,24 @@ export function sharedIdEntriesOf(call: Call): Entry[] {
 }
 
 /** Between them, the first members of these ranges hold every call that the searches could choose. */
-export function sharedIdRanges(subject: Subject, searches: readonly Search[], event?: CallEvent): Range[] {
+export function sharedIdRanges(
+  subject: Subject,
+  searches: readonly Search[],
+  event: CallEvent | undefined,
+  sealKey: string | undefined,
+): Range[] {
   const spell = scopeSpeller(subject)
   return searches.flatMap((search) => {
-    const compared = (event && search.comparison?.digestOfEvent(event)) ?? ''
-    return scopesOfSubject(subject, search).map((scope) => ({
-      name: nameFor(search),
-      value: spell(scope) + search.code + compared,
-      descending: search.prefersNewest,
-      limit: search.depth ?? 1,
-    }))
+    const digests = new Set(
+      [undefined, sealKey].map((key) => (event && search.comparison?.digestOfEvent(event, key)) ?? ''),
+    )
+    return scopesOfSubject(subject, search).flatMap((scope) =>
+      Array.from(digests, (compared) => ({
+        name: nameFor(search),
+        value: spell(scope) + search.code + compared,
+        descending: search.prefersNewest,
+        limit: search.depth ?? 1,
+      })),
+    )
   })
 }

@@ -2,7 +2,7 @@
 // needs nothing else. A second call with that id brings a `SharedId` record, which every change to either rewrites.
 
 import type { Call, Subject } from '../lifecycle/call.ts'
-import { newCall } from '../lifecycle/call.ts'
+import { asHeldBy, newCall, sealKeyOf } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import type { Search } from '../lifecycle/search.ts'
 import { SEARCHES } from '../lifecycle/search.ts'
@@ -20,14 +20,16 @@ interface SharedId {
   readonly size: number
   /** How many have ever had it. It numbers the next one. */
   readonly total: number
+  /** Set once any of them is sealed, and so listed under keyed digests. */
+  readonly sealKey?: string | undefined
 }
 
 export const SHARED_ID: Kind<SharedId> = {
   ...jsonKind<SharedId>('f', 'shared_ids'),
-  encode: ({ size, total }) => ({ head: JSON.stringify({ size, births: total }), parts: [] }),
+  encode: ({ size, total, sealKey }) => ({ head: JSON.stringify({ size, births: total, sealKey }), parts: [] }),
   decode(_id, { head }) {
-    const { size, births } = JSON.parse(head)
-    return { size, total: births }
+    const { size, births, sealKey } = JSON.parse(head)
+    return { size, total: births, sealKey }
   },
 }
 
@@ -52,8 +54,9 @@ export async function candidates(
 ): Promise<Call[]> {
   const first = transaction.guess(CALL, firstId)
   if (first && !first.sharesId) return [first]
-  if (!transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))) return first ? [first] : []
-  const keys = await transaction.scan(sharedIdRanges(subject, searches, event))
+  const shared = transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))
+  if (!shared) return first ? [first] : []
+  const keys = await transaction.scan(sharedIdRanges(subject, searches, event, shared.sealKey))
   const ids = [...new Set(keys.flat())].sort().map(idOf)
   await transaction.prefetch(ids)
   return ids.flatMap((id) => transaction.guess(CALL, id) ?? [])
@@ -76,7 +79,7 @@ export function isLatestWithItsId(transaction: Transaction, call: Call): boolean
 /** The latest calls with the subject's conversation, id and name, whatever their runs, oldest first. */
 export async function latestNamed(transaction: Transaction, subject: Subject): Promise<Call[]> {
   const calls = await candidates(transaction, firstIdFor(subject), { ...subject, runId: null }, [SEARCHES.latest])
-  return calls.filter(({ toolName }) => toolName === subject.toolName)
+  return calls.filter((call) => call.toolName === asHeldBy(call, subject.toolName))
 }
 
 export async function namesakesOf(transaction: Transaction, call: Call): Promise<Namesakes> {
@@ -97,9 +100,9 @@ export function beginCall(transaction: Transaction, firstId: string, subject: Su
     const only = transaction.guess(CALL, firstId)
     if (!only) return newCall(nextPosition(now) + firstId, subject, false, now)
     transaction.put(CALL, firstId, { ...only, sharesId: true })
-    shared = { size: 1, total: 1 }
+    shared = { size: 1, total: 1, sealKey: sealKeyOf(only) }
   }
-  transaction.put(SHARED_ID, id, { size: shared.size + 1, total: shared.total + 1 })
+  transaction.put(SHARED_ID, id, { ...shared, size: shared.size + 1, total: shared.total + 1 })
   return newCall(nextPosition(now) + firstId + shared.total.toString(36), subject, true, now)
 }
 
@@ -111,7 +114,7 @@ export function touchSharedId(transaction: Transaction, call: Call, sizeChange: 
   if (!shared) return
   const size = shared.size + sizeChange
   if (size === 0) transaction.delete(SHARED_ID, id)
-  else transaction.put(SHARED_ID, id, { ...shared, size })
+  else transaction.put(SHARED_ID, id, { ...shared, size, sealKey: shared.sealKey ?? sealKeyOf(call) })
 }
 
 /** Adds a call from a backup. The backup read its calls at different moments, so what they share is worked out anew. */
@@ -128,6 +131,7 @@ export function restoreCall(transaction: Transaction, call: Call): void {
   transaction.put(SHARED_ID, sharedId, {
     size: (shared?.size ?? (only ? 1 : 0)) + 1,
     total: Math.max(shared?.total ?? 1, numberOf(call) + 1),
+    sealKey: shared?.sealKey ?? sealKeyOf(call) ?? (only && sealKeyOf(only)),
   })
   transaction.put(CALL, id, { ...call, sharesId: true })
 }

@@ -9,6 +9,7 @@ import {
   isClientTool,
   isOverdue,
   openingOf,
+  realArgumentsOf,
   statusOf,
 } from '../lifecycle/call.ts'
 import { jsonAt } from '../lifecycle/event.ts'
@@ -18,6 +19,7 @@ import { phaseOf } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
 import { timeOf } from '../store/ids.ts'
 import { listWithBodies } from '../support/json/parts.ts'
+import type { Redaction } from './redaction.ts'
 import type { CallView, EventView, ExecutionView, SubmissionView } from './schemas.ts'
 
 /** Writes a `View` of which some members are JSON text already, and must come out as they went in. */
@@ -51,17 +53,20 @@ function executionView({ state, reason, attempts, decideBy, decision }: Executio
 
 type ViewSettings = Pick<Settings, 'STALL_AFTER' | 'APPROVAL_URL' | 'PUBLIC_URL'>
 
-/** Calls as the API shows them. */
+/** Calls as they leave toolhook. Only `forHandler` gives a value that REDACT masks. */
 export class CallViews {
   readonly #settings: ViewSettings
+  readonly #redaction: Redaction
 
-  constructor(settings: ViewSettings) {
+  constructor(settings: ViewSettings, redaction: Redaction) {
+    this.#redaction = redaction
     this.#settings = settings
   }
 
   /** In parts, as a call with its deliveries can be too large to hold as one text. */
-  *withEvents(call: Call): Iterable<string> {
-    yield `${this.summary(call).slice(0, -1)},"events":`
+  *withEvents(stored: Call): Iterable<string> {
+    const call = this.#redaction.shown(stored)
+    yield `${this.#render(call, argumentsOf(call)).slice(0, -1)},"events":`
     yield* listWithBodies(
       call.events.map(
         ({ name, id, receivedAt, body }): EventView => ({ name, id, receivedAt: isoTime(receivedAt), body }),
@@ -86,7 +91,20 @@ export class CallViews {
     return url ?? null
   }
 
-  summary(call: Call): string {
+  summary(stored: Call): string {
+    const call = this.#redaction.shown(stored)
+    return this.#render(call, argumentsOf(call))
+  }
+
+  forHandler(stored: Call): string {
+    return this.#render(this.#redaction.shown(stored), realArgumentsOf(stored))
+  }
+
+  argumentsOf(stored: Call): string {
+    return argumentsOf(this.#redaction.shown(stored))
+  }
+
+  #render(call: Call, argumentsJson: string): string {
     const opening = openingOf(call)
     const ending = endingOf(call)
     const status = statusOf(call)
@@ -114,7 +132,7 @@ export class CallViews {
         execution: call.execution && executionView(call.execution),
       },
       {
-        argumentsJson: argumentsOf(call),
+        argumentsJson,
         resultJson: ending ? jsonAt(ending, ending.resultSpan) : null,
         endReason: ending ? jsonAt(ending, ending.endReasonSpan) : null,
         submission: call.submission && renderSubmission(call.submission),

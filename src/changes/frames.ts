@@ -39,7 +39,10 @@ export class FrameWriter {
     // A call is read once, but written out for each of its changes.
     let count = 0
     for (let bytes = 0; count < unread && bytes < MAX_READ_BYTES; count++) bytes += sizes.get(changes[count]?.key) ?? 0
-    return this.#framesOf(changes.slice(0, count), new Map(found.map(({ value }) => [value.key, value])))
+    return this.#framesOf(
+      changes.slice(0, count),
+      new Map(found.flatMap(({ value }) => (value.erased ? [] : [[value.key, value]]))),
+    )
   }
 
   #framesOf(changes: readonly Change[], calls: ReadonlyMap<string | undefined, Call>): Frames {

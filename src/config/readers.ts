@@ -222,3 +222,9 @@ export const publicUrl: Reader<string> = (text) => {
 /** Most programs take a proxy without its scheme. */
 export const proxyUrl: Reader<URL> = (text) =>
   url('http', 'https', 'socks5')(text.includes('://') ? text : `http://${text}`)
+
+/** A path or a pattern would match no key, and so mask nothing. */
+export const keyName = matching(
+  /^(?=.*[^_-])[^.*/;\s"'[\]]+$/,
+  'a list of whole keys, separated by commas, with no path or pattern',
+)

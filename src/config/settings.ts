@@ -88,6 +88,10 @@ export const SettingsSchema = Type.Object({
       "The most that `DATA_DIR=:memory:` holds. Unset, it is a quarter of the container's memory.",
     ),
     RETENTION: setting(long, '7d', 'How long a call is kept after its last change, or its approval deadline if later.'),
+    REDACT: optional(
+      read.listOf(read.keyName),
+      'Keys of arguments and results whose values are masked: `cardNumber,iban`.',
+    ),
     STALL_AFTER: setting(long, '10m', 'When a call without a deadline becomes overdue.'),
   }),
 

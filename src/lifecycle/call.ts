@@ -1,8 +1,12 @@
 // A call is its events and its result. Whatever else it shows follows from those, whichever came first.
+
+import { digest } from '../support/json/equality.ts'
 import { EMPTY_OBJECT } from '../support/json/values.ts'
+import type { Fingerprint } from '../support/masking/fingerprints.ts'
 import { argumentsIn, type CallEvent, haveSameArguments } from './event.ts'
 import type { Execution } from './execution.ts'
 import { afterCallEnded, afterResultArrived, isInHand } from './execution.ts'
+import type { Comparable, Seal } from './seal.ts'
 import { afterEnding, type Submission } from './submission.ts'
 import { type Anomaly, phaseOf, type Status } from './vocabulary.ts'
 
@@ -17,6 +21,22 @@ export interface Subject {
   readonly userId: string | null
 }
 
+export interface Masking {
+  /** Of the values that were masked. */
+  readonly fingerprints: readonly Fingerprint[]
+  /** That of `listedArguments`, if those were masked. */
+  readonly listedSeal: Seal | null
+  /** What the tool runs with, for as long as its execution is open. */
+  readonly realArguments: string | null
+}
+
+export interface Erased {
+  /** For sealing the events that are yet to come. */
+  readonly key: string
+  /** How the index of shared ids spelled its scopes, which its digested names no longer give. */
+  readonly scopes: readonly [ofItsRun: string, ofAnyRun: string, ofAnyName: string]
+}
+
 export interface Call extends Subject {
   readonly key: string
   /** In order of arrival. The first of each phase stands; the others are conflicts. */
@@ -26,6 +46,10 @@ export interface Call extends Subject {
   readonly submission: Submission | null
   /** Null unless toolhook runs it. */
   readonly execution: Execution | null
+  /** Set once something in it has been masked. */
+  readonly masking: Masking | null
+  /** Set on the marker that stays of an erased call, so that its events are still known as duplicates. */
+  readonly erased: Erased | null
   readonly changedAt: number
   /** Whether it began on the word of the platform's listing. Then it may be just like an earlier call. */
   readonly wasListed: boolean
@@ -55,6 +79,8 @@ export function newCall(key: string, subject: Subject, sharesId: boolean, now: n
     listedArguments: null,
     submission: null,
     execution: null,
+    masking: null,
+    erased: null,
     changedAt: now,
     wasListed: false,
     isRunGuessed: false,
@@ -89,6 +115,24 @@ export function argumentSourceOf(call: Call): CallEvent | undefined {
 export function argumentsOf(call: Call): string {
   const source = call.execution?.argumentsFrom === 'listing' ? undefined : argumentSourceOf(call)
   return source ? argumentsIn(source) : (call.listedArguments ?? EMPTY_OBJECT)
+}
+
+export function realArgumentsOf(call: Call): string {
+  return call.masking?.realArguments ?? argumentsOf(call)
+}
+
+export function listedArgumentsToCompare({ listedArguments, masking }: Call): Comparable {
+  return { text: listedArguments ?? EMPTY_OBJECT, seal: (listedArguments !== null && masking?.listedSeal) || null }
+}
+
+/** The key of its seals, if it has any that its indexes use. */
+export function sealKeyOf(call: Call): string | undefined {
+  return (call.events.find(({ seal }) => seal)?.seal ?? call.masking?.listedSeal)?.key
+}
+
+/** An id, a name or a run as this call would hold it: an erased one has only digests. */
+export function asHeldBy<Text extends string | null>({ erased }: Pick<Call, 'erased'>, text: Text): Text {
+  return erased && text !== null ? (digest(JSON.stringify(text)) as Text) : text
 }
 
 export function isClientTool(call: Call): boolean {
@@ -137,10 +181,13 @@ export function idleSince(call: Call): number | undefined {
 }
 
 /** About how much text it holds. */
-export function sizeOf({ events, submission, listedArguments }: Call): number {
+export function sizeOf({ events, submission, listedArguments, masking }: Call): number {
   return events.reduce(
     (size, { body }) => size + body.length,
-    (submission?.text.length ?? 0) + (listedArguments?.length ?? 0),
+    [submission?.text, submission?.masked?.realText, listedArguments, masking?.realArguments].reduce(
+      (size: number, text) => size + (text?.length ?? 0),
+      0,
+    ),
   )
 }
 
@@ -171,7 +218,10 @@ export function withEvent(call: Call, subject: Subject, event: CallEvent, now: n
     isRunGuessed: call.isRunGuessed && subject.runId === null,
     userId: ends && openingOf(call) ? (call.userId ?? subject.userId) : (subject.userId ?? call.userId),
     events: [...call.events, event],
-    listedArguments: call.execution?.argumentsFrom === 'listing' ? call.listedArguments : null,
+    ...(call.execution?.argumentsFrom !== 'listing' && {
+      listedArguments: null,
+      masking: call.masking && { ...call.masking, listedSeal: null },
+    }),
     execution: ends && call.execution ? afterCallEnded(call.execution, event.status) : call.execution,
     submission: ends && call.submission ? afterEnding(call.submission, event) : call.submission,
     changedAt: now,

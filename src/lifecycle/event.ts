@@ -4,6 +4,8 @@ import type { EventStatus } from '../platform/wire.ts'
 import { digest, digestOfJson } from '../support/json/equality.ts'
 import { childrenOf, type Span, textOf } from '../support/json/scan.ts'
 import { EMPTY_OBJECT, objectText } from '../support/json/values.ts'
+import type { Comparable, Seal } from './seal.ts'
+import { keyed, sealOf } from './seal.ts'
 
 export type Headers = Readonly<Record<string, string>>
 
@@ -42,6 +44,8 @@ export interface CallEvent {
   readonly arrival: Arrival | null
   /** Worked out on first need, which for most events never comes. */
   digests: Digests | null
+  /** Set once `body` is no longer as it came. It is that of the arguments, and `digests` are then keyed too. */
+  readonly seal: Seal | null
 }
 
 export type Digests = readonly [ofArguments: string, ofContent: string]
@@ -72,11 +76,29 @@ export function digestsOf(event: CallEvent): Digests {
   return event.digests
 }
 
+/** The digests as they would be if the event were sealed under `key`. */
+export function digestsUnder(key: string | undefined, event: CallEvent): Digests {
+  const digests = digestsOf(event)
+  return key === undefined || event.seal ? digests : [keyed(key, digests[0]), keyed(key, digests[1])]
+}
+
+/** Call it before the body is changed. */
+export function sealed(event: CallEvent, key: string): CallEvent {
+  return event.seal ? event : { ...event, digests: digestsUnder(key, event), seal: sealOf(key, argumentsIn(event)) }
+}
+
+export function argumentsToCompare(event: CallEvent): Comparable {
+  return { text: argumentsIn(event), seal: event.seal }
+}
+
 export function isSameEvent(a: CallEvent, b: CallEvent): boolean {
   if (a.status !== b.status || a.executionTimeMs !== b.executionTimeMs) return false
-  return jsonAt(a, a.toolCallSpan) === jsonAt(b, b.toolCallSpan) || digestsOf(a)[1] === digestsOf(b)[1]
+  const key = (a.seal ?? b.seal)?.key
+  if (key === undefined && jsonAt(a, a.toolCallSpan) === jsonAt(b, b.toolCallSpan)) return true
+  return digestsUnder(key, a)[1] === digestsUnder(key, b)[1]
 }
 
 export function haveSameArguments(a: CallEvent, b: CallEvent): boolean {
-  return argumentsIn(a) === argumentsIn(b) || digestsOf(a)[0] === digestsOf(b)[0]
+  const key = (a.seal ?? b.seal)?.key
+  return (key === undefined && argumentsIn(a) === argumentsIn(b)) || digestsUnder(key, a)[0] === digestsUnder(key, b)[0]
 }

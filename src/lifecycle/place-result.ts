@@ -1,10 +1,9 @@
 import type { PendingTool } from '../platform/listing.ts'
-import { sameJson } from '../support/json/equality.ts'
-import { EMPTY_OBJECT } from '../support/json/values.ts'
 import { type Call, endingOf, type Subject } from './call.ts'
 import { hasIdAndNameOf } from './listed.ts'
+import { isSameValue } from './seal.ts'
 import { find, SEARCHES } from './search.ts'
-import { fieldOf, isGivenUp, isUndelivered, type Result } from './submission.ts'
+import { isGivenUp, isUndelivered, type Result, resultToCompare } from './submission.ts'
 
 export type ResultVerdict = 'new' | 'repeat' | 'call_finished' | 'already_submitted'
 
@@ -18,7 +17,7 @@ export type ResultPlacement =
 export const SEARCHES_FOR_RESULT = [SEARCHES.newestOpen, SEARCHES.newestFinished, SEARCHES.underWayByAnyName]
 
 function isSameResult(a: Result, b: Result): boolean {
-  return sameJson(fieldOf(a, 'resultJson') ?? EMPTY_OBJECT, fieldOf(b, 'resultJson') ?? EMPTY_OBJECT)
+  return isSameValue(resultToCompare(a), resultToCompare(b), 'exact')
 }
 
 /** Where a result belongs, by what is known here. */
@@ -26,7 +25,7 @@ export function placeResult(calls: readonly Call[], subject: Subject, result: Re
   const call = find(calls, SEARCHES.newestOpen, subject) ?? find(calls, SEARCHES.newestFinished, subject)
   if (!call) {
     const other = find(calls, SEARCHES.underWayByAnyName, subject)
-    const isMisnamed = other?.toolName && other.toolName !== subject.toolName
+    const isMisnamed = other?.toolName && !other.erased && other.toolName !== subject.toolName
     return isMisnamed ? { verdict: 'tool_name_mismatch', call: other } : { verdict: 'unannounced' }
   }
   return { verdict: verdictOn(call, result), call }
@@ -36,7 +35,7 @@ export function placeResult(calls: readonly Call[], subject: Subject, result: Re
 export function verdictOn(call: Call, result: Result): ResultVerdict {
   const { submission } = call
   if (submission && !isUndelivered(submission) && isSameResult(submission, result)) return 'repeat'
-  if (endingOf(call)) return 'call_finished'
+  if (endingOf(call) || call.erased) return 'call_finished'
   return submission && !isGivenUp(submission) ? 'already_submitted' : 'new'
 }
 
@@ -46,7 +45,7 @@ export function mayBeForNewCall({ verdict, call }: ResultPlacement): boolean {
   const state = call.submission?.state
   return (
     verdict === 'tool_name_mismatch' ||
-    Boolean(endingOf(call)) ||
+    Boolean(endingOf(call) || call.erased) ||
     state === 'delivered' ||
     state === 'unconfirmed' ||
     state === 'superseded'

@@ -1,34 +1,49 @@
 // How the calls that share a conversation and an id are told apart. A search is data, so that it can be run over a
 // few calls in hand, or looked up in an index of thousands, with the same answer.
-import { digest, digestOfJson, sameJsonAsDoubles } from '../support/json/equality.ts'
-import { argumentSourceOf, argumentsOf, awaitedSince, type Call, endingOf, openingOf, type Subject } from './call.ts'
-import { argumentsIn, type CallEvent, digestsOf, haveSameArguments, isSameEvent } from './event.ts'
+import { digest, digestOfJson } from '../support/json/equality.ts'
+import {
+  argumentSourceOf,
+  asHeldBy,
+  awaitedSince,
+  type Call,
+  endingOf,
+  listedArgumentsToCompare,
+  openingOf,
+  type Subject,
+} from './call.ts'
+import { argumentsToCompare, type CallEvent, digestsOf, digestsUnder, haveSameArguments, isSameEvent } from './event.ts'
+import { isSameValue } from './seal.ts'
 
 /** A way to compare an event with a call. `holds` is true only when the event's digest is among the call's. */
 interface Comparison {
   holds(call: Call, event: CallEvent): boolean
   digestsOfCall(call: Call): string[]
-  digestOfEvent(event: CallEvent): string
+  /** With a key, as a call that is sealed under it would have it. */
+  digestOfEvent(event: CallEvent, key?: string): string
 }
 
 const BY_CONTENT: Comparison = {
   holds: (call, event) => call.events.some((held) => isSameEvent(held, event)),
   digestsOfCall: (call) => call.events.map((held) => digestsOf(held)[1]),
-  digestOfEvent: (event) => digestsOf(event)[1],
+  digestOfEvent: (event, key) => digestsUnder(key, event)[1],
 }
 
 function digestOfArguments(call: Call): string {
   const source = argumentSourceOf(call)
-  return source ? digestsOf(source)[0] : digestOfJson(argumentsOf(call))
+  if (source) return digestsOf(source)[0]
+  const { text, seal } = listedArgumentsToCompare(call)
+  return seal?.exact ?? digestOfJson(text)
 }
 
 const BY_ARGUMENTS: Comparison = {
   holds(call, event) {
     const source = argumentSourceOf(call)
-    return source ? haveSameArguments(source, event) : digestOfArguments(call) === digestsOf(event)[0]
+    return source
+      ? haveSameArguments(source, event)
+      : isSameValue(listedArgumentsToCompare(call), argumentsToCompare(event), 'exact')
   },
   digestsOfCall: (call) => [digestOfArguments(call)],
-  digestOfEvent: (event) => digestsOf(event)[0],
+  digestOfEvent: (event, key) => digestsUnder(key, event)[0],
 }
 
 const BY_EVENT_ID: Comparison = {
@@ -41,7 +56,7 @@ const BY_EVENT_ID: Comparison = {
 
 /** The listing's numbers may have been rounded, so no digest will do. */
 const BY_LISTED_ARGUMENTS: Comparison = {
-  holds: (call, event) => sameJsonAsDoubles(argumentsOf(call), argumentsIn(event)),
+  holds: (call, event) => isSameValue(listedArgumentsToCompare(call), argumentsToCompare(event), 'asDoubles'),
   digestsOfCall: () => [''],
   digestOfEvent: () => '',
 }
@@ -98,7 +113,7 @@ export const SEARCHES = {
 /** A tool's name and a run. An empty scope takes in every call with the conversation and the id. */
 export type Scope = readonly [] | readonly [toolName: string | null, run: string | null | typeof ANY_RUN]
 
-const ANY_RUN = 0
+export const ANY_RUN = 0
 
 /** A search can find a call for a subject when they have a scope in common: the runs are equal, or one is unknown. */
 export function scopesOfCall(call: Call, search: Search): Scope[] {
@@ -124,11 +139,18 @@ export function scopesOfSubject({ toolName, runId }: Subject, search: Search): S
 
 /** `calls` go from oldest to newest, and all have the subject's conversation and id. */
 export function find(calls: readonly Call[], search: Search, subject: Subject, event?: CallEvent): Call | undefined {
-  const wanted = scopesOfSubject(subject, search)
+  const ofSubject = scopesOfSubject(subject, search)
+  const wantedOf = (call: Call): Scope[] =>
+    call.erased
+      ? scopesOfSubject(
+          { ...subject, toolName: asHeldBy(call, subject.toolName), runId: asHeldBy(call, subject.runId) },
+          search,
+        )
+      : ofSubject
   const fits = (call: Call): boolean =>
     search.admits(call) &&
     scopesOfCall(call, search).some((scope) =>
-      wanted.some((other) => scope[0] === other[0] && scope[1] === other[1]),
+      wantedOf(call).some((other) => scope[0] === other[0] && scope[1] === other[1]),
     ) &&
     (!event || !search.comparison || search.comparison.holds(call, event))
   return search.prefersNewest ? calls.findLast(fits) : calls.find(fits)

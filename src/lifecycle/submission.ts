@@ -1,11 +1,12 @@
 // A result's way to the platform, as transitions between its six states.
 
-import { sameJsonAsDoubles } from '../support/json/equality.ts'
 import { locate, spanOfChild, textOf } from '../support/json/scan.ts'
-import { isEmptyObject } from '../support/json/values.ts'
+import { EMPTY_OBJECT, isEmptyObject } from '../support/json/values.ts'
 import { isSuccess, isTransient } from '../support/outgoing/statuses.ts'
 import { HOUR } from '../support/units.ts'
 import { type CallEvent, jsonAt } from './event.ts'
+import type { Comparable, Seal } from './seal.ts'
+import { isSameValue } from './seal.ts'
 import type { ExpectedStatus, SubmissionState } from './vocabulary.ts'
 
 const GIVE_UP_AFTER_MS = HOUR
@@ -23,6 +24,8 @@ export interface Result {
   readonly handlerFailure: string | null
   /** A client names its call only by id, which is the newest. The other two are for one call, which may not be. */
   readonly source: 'client' | 'key' | 'handler'
+  /** Set once `text` is masked. The real text stays for as long as it may be sent. */
+  readonly masked: { readonly seal: Seal; readonly realText: string | null } | null
 }
 
 export interface Submission extends Result {
@@ -46,10 +49,18 @@ export interface Attempt {
   readonly detail: string
 }
 
-export function fieldOf({ text }: Result, name: 'resultJson' | 'error'): string | null {
+export function fieldOf({ text }: Pick<Result, 'text'>, name: 'resultJson' | 'error'): string | null {
   const span = spanOfChild(locate(text), name)
   const json = span ? textOf(text, span) : 'null'
   return json === 'null' ? null : json
+}
+
+export function textToSend({ text, masked }: Result): string {
+  return masked?.realText ?? text
+}
+
+export function resultToCompare(result: Result): Comparable {
+  return { text: fieldOf(result, 'resultJson') ?? EMPTY_OBJECT, seal: result.masked?.seal ?? null }
 }
 
 /** A result that toolhook itself words. `resultJson` is null for an empty one. */
@@ -67,12 +78,13 @@ export function resultFor(
     onBehalfOf: null,
     handlerFailure,
     source,
+    masked: null,
   }
 }
 
 export function queue(result: Result, now: number, previous: Submission | null): Submission {
   const queuedAt = Math.max(now, (previous?.queuedAt ?? 0) + 1)
-  const { text, expectedStatus, otherFields, onBehalfOf, handlerFailure, source } = result
+  const { text, expectedStatus, otherFields, onBehalfOf, handlerFailure, source, masked } = result
   return {
     text,
     expectedStatus,
@@ -80,6 +92,7 @@ export function queue(result: Result, now: number, previous: Submission | null):
     onBehalfOf,
     handlerFailure,
     source,
+    masked,
     state: 'queued',
     queuedAt,
     recheck: null,
@@ -166,6 +179,6 @@ export function afterEnding(submission: Submission, ending: CallEvent): Submissi
     ending.status === submission.expectedStatus &&
     (recorded === null ||
       isEmptyObject(recorded) ||
-      sameJsonAsDoubles(recorded, fieldOf(submission, 'resultJson') ?? 'null'))
+      isSameValue({ text: recorded, seal: null }, resultToCompare(submission), 'asDoubles'))
   return { ...submission, state: isOurs ? 'delivered' : 'superseded' }
 }

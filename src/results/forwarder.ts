@@ -11,7 +11,6 @@ import { afterAttempt, afterInterruption, afterWaiting, givesUpAt, isUnsettled }
 import type { PlatformClient, SubmitRoute } from '../platform/client.ts'
 import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
-import { excerpt } from '../support/excerpt.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { describeOutcome, retryAfterOf } from '../support/outgoing/answer.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
@@ -63,10 +62,11 @@ export class Forwarder implements Queue {
       const { user, heldBack, answer: refusal } = await this.#clearance.check(platform, outgoings)
       const [first, ...others] = outgoings.filter((outgoing) => !heldBack.has(outgoing))
       const answer = first && (await platform?.submit(route, requestBody([first, ...others]), user))
-      const sent: Transition = (submission, now) =>
-        answer ? afterAttempt(submission, attemptOf(answer, others.length > 0), now) : submission
       const recordings = outgoings.map(async (outgoing) => {
         const transition = heldBack.get(outgoing)
+        const attempt =
+          answer && attemptOf(answer, others.length > 0, (said) => this.#calls.redaction.excerpt(outgoing.call, said))
+        const sent: Transition = (submission, now) => (attempt ? afterAttempt(submission, attempt, now) : submission)
         return [
           outgoing.call.key,
           await this.#recordSomehow(outgoing, transition ?? sent, transition ? refusal : answer),
@@ -123,12 +123,12 @@ export class Forwarder implements Queue {
   }
 }
 
-function attemptOf(answer: Answer | NoAnswer, carriedSeveral: boolean): Attempt {
+function attemptOf(answer: Answer | NoAnswer, carriedSeveral: boolean, excerptOf: (said: string) => string): Attempt {
   return {
     status: answer.status,
     mayHaveArrived: answer.status !== undefined || answer.cause !== 'unreachable',
     carriedSeveral,
     summary: describeOutcome('the platform', answer),
-    detail: answer.status === undefined || isSuccess(answer.status) ? '' : excerpt(answer.body.toString()),
+    detail: answer.status === undefined || isSuccess(answer.status) ? '' : excerptOf(answer.body.toString()),
   }
 }

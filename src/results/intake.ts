@@ -5,6 +5,7 @@ import type { Worker } from '../jobs/worker.ts'
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { withSubmission } from '../lifecycle/call.ts'
 import { isOpen } from '../lifecycle/execution.ts'
+import { isListed } from '../lifecycle/listed.ts'
 import type { ResultPlacement } from '../lifecycle/place-result.ts'
 import { findListed, mayBeForNewCall, placeResult, SEARCHES_FOR_RESULT, verdictOn } from '../lifecycle/place-result.ts'
 import type { Result } from '../lifecycle/submission.ts'
@@ -119,7 +120,8 @@ export class Intake {
   async #place(transaction: Transaction, { subject, result }: SubmittedResult, inquiry: Inquiry): Promise<Placed> {
     const known = await candidates(transaction, firstIdFor(subject), subject, SEARCHES_FOR_RESULT)
     const placement = placeResult(known, subject, result)
-    const listed = mayBeForNewCall(placement) ? findListed(inquiry.tools, subject) : undefined
+    const isOfErasedCall = placement.call?.erased && isListed(placement.call, inquiry.tools)
+    const listed = mayBeForNewCall(placement) && !isOfErasedCall ? findListed(inquiry.tools, subject) : undefined
     return { subject, result, placement, earlier: placement.call ?? known.at(-1), listed }
   }
 
@@ -138,7 +140,7 @@ export class Intake {
           }
     return this.#queue(
       transaction,
-      { ...found, runId: found.runId ?? subject.runId, userId: earlier?.userId ?? found.userId },
+      { ...found, runId: found.runId ?? subject.runId, userId: earlier?.userId ?? found.userId ?? subject.userId },
       result,
     )
   }

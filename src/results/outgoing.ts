@@ -4,6 +4,7 @@ import { JOB } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'
 import { sizeOf } from '../lifecycle/call.ts'
 import type { Submission } from '../lifecycle/submission.ts'
+import { textToSend } from '../lifecycle/submission.ts'
 import { idBeside, idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 
@@ -40,6 +41,6 @@ export function requestBody(outgoings: Outgoings): string {
   const [{ call, submission }] = outgoings
   const [runId, otherRun] = new Set(outgoings.flatMap(({ call }) => call.runId ?? []))
   const known = JSON.stringify({ conversationKey: call.conversationKey, runId: otherRun ? undefined : runId })
-  const results = `"results":[${outgoings.map(({ submission }) => submission.text).join(',')}]`
+  const results = `"results":[${outgoings.map(({ submission }) => textToSend(submission)).join(',')}]`
   return `{${[known.slice(1, -1), results, submission.otherFields].filter(Boolean).join(',')}}`
 }

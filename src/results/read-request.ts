@@ -94,6 +94,7 @@ function read(bytes: Buffer, onBehalfOf: string | null): SubmittedResult[] {
       onBehalfOf,
       handlerFailure: null,
       source: 'client',
+      masked: null,
     },
   }))
 }

@@ -45,3 +45,11 @@ export function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): 
   if (socket.writable) socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`)
   socket.destroy()
 }
+
+/** Aborts when the response is over, or its client has left. */
+export function untilClosed({ raw }: FastifyReply): AbortSignal {
+  if (raw.destroyed) return AbortSignal.abort()
+  const closing = new AbortController()
+  raw.once('close', () => closing.abort(new ApiError('shutting_down', 'the connection has closed')))
+  return closing.signal
+}

@@ -10,7 +10,6 @@ import type { Worker } from '../jobs/worker.ts'
 import type { Call } from '../lifecycle/call.ts'
 import type { Attempted } from '../lifecycle/run.ts'
 import { afterHandler } from '../lifecycle/run.ts'
-import { excerpt } from '../support/excerpt.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { retryAfterOf } from '../support/outgoing/answer.ts'
 import type { CallbackTokens } from '../support/signing/callback-tokens.ts'
@@ -54,7 +53,7 @@ export class Attempts {
       at,
       durationMs: Math.round(performance.now() - began),
       status: answer.status ?? null,
-      detail: detail && excerpt(detail),
+      detail: detail && this.#parts.calls.redaction.excerpt(call, detail),
     }
     const attempted = { outcome, attempt, retryAt: Date.now() + retryDelay(job.failures, retryAfterOf(answer)) }
     // The answer is stored before it is forwarded, so that an outage of the platform never runs the tool again.
@@ -82,7 +81,7 @@ export class Attempts {
     using _watching = setTimeout(() => this.#cancelOnEnd(call.key, request), WATCH_AFTER_MS)
     const answer = await handlers.ask(tool, {
       job,
-      callJson: views.summary(call),
+      callJson: views.forHandler(call),
       callback: { path: `/v1/calls/${call.key}/result`, token: callbacks.tokenFor(call.key) },
       traceparent: traceparentOf(call),
       signal: request.signal,

@@ -101,6 +101,7 @@ export function readDelivery(
       endReasonSpan: spanOf(END_REASON),
       arrival: null,
       digests: null,
+      seal: null,
     },
   }
 }

@@ -3,6 +3,7 @@ import type { Deadlines } from '../calls/deadlines.ts'
 import { beginCall, candidates, countWithId, firstIdFor } from '../calls/shared-ids.ts'
 import type { Call } from '../lifecycle/call.ts'
 import { conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.ts'
+import { markerWith } from '../lifecycle/erasure.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import type { EventPlacement, EventVerdict } from '../lifecycle/place-event.ts'
 import { mayBeRepeat, placeEvent, searchesFor } from '../lifecycle/place-event.ts'
@@ -69,6 +70,10 @@ export class Recorder {
     return this.#database.transact(firstId, async (transaction) => {
       const known = await candidates(transaction, firstId, subject, searchesFor(event), event)
       let placement = placeEvent(known, subject, event)
+      if (placement?.call.erased) {
+        if (placement.verdict === 'recorded') this.#calls.saveQuietly(transaction, markerWith(placement.call, event))
+        return { outcome: 'duplicate', callKey: placement.call.key }
+      }
       if (
         placement &&
         placement.verdict !== 'recorded' &&

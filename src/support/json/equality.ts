@@ -18,3 +18,7 @@ export function sameJson(a: string, b: string): boolean {
 export function sameJsonAsDoubles(a: string, b: string): boolean {
   return a === b || canonical(a, 'doubles').equals(canonical(b, 'doubles'))
 }
+
+export function digestOfJsonAsDoubles(text: string): string {
+  return digest(canonical(text, 'doubles'))
+}
