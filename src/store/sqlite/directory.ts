@@ -21,6 +21,9 @@ export const LOG_FILE = `${DATABASE_FILE}-wal`
 
 const USUAL_NAMES = /^(toolhook\.|journal[.-]|credentials\.env|lock$|lost\+found$)/
 
+/** 128 GiB. write-ahead-log.ts, which makes the checkpoints, relies on it. */
+const MAX_PAGES = 2 ** 25 - 1
+
 // The exclusive mode keeps out a program such as sqlite3, and needs no shared memory.
 const PRAGMAS = `
 PRAGMA locking_mode = EXCLUSIVE;
@@ -30,7 +33,8 @@ PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -48000;
-PRAGMA wal_autocheckpoint = 4000;`
+PRAGMA max_page_count = ${MAX_PAGES};
+PRAGMA wal_autocheckpoint = 0;`
 
 export const sizeOfFile = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.size
 

@@ -9,7 +9,8 @@ import type { PackedCommit, PackedOutcome, ThreadOptions } from './messages.ts'
 import { RecordTables } from './records.ts'
 import { updateSchema } from './schema.ts'
 import type { Space } from './space.ts'
-import { DiskSpace, emptyLog, memorySpace } from './space.ts'
+import { DiskSpace, memorySpace } from './space.ts'
+import { WriteAheadLog } from './write-ahead-log.ts'
 
 /** The store as SQLite's thread has it. The main thread calls these methods by name. */
 export class Engine {
@@ -19,16 +20,21 @@ export class Engine {
   readonly #indexes: IndexTables
   readonly #changes: ChangeLog
   readonly #space: Space
+  readonly #log: WriteAheadLog | undefined
 
   constructor({ place, kinds, indexUses }: ThreadOptions) {
     const { directory } = place
     if (directory !== undefined) this.#held.use(lockDirectory(directory))
-    const sql = this.#held.use(directory === undefined ? openDatabaseInMemory() : openDatabaseIn(directory))
-    this.#sql = sql
+    const sql = directory === undefined ? openDatabaseInMemory() : openDatabaseIn(directory)
+    this.#log = directory === undefined ? undefined : this.#held.use(new WriteAheadLog(sql, directory))
+    this.#sql = this.#held.use(sql)
     this.#records = new RecordTables(sql)
     this.#indexes = new IndexTables(sql, indexUses)
     this.#changes = new ChangeLog(sql)
-    this.#space = directory === undefined ? memorySpace(sql, place.budgetBytes) : new DiskSpace(sql, directory)
+    this.#space =
+      directory === undefined
+        ? memorySpace(sql, place.budgetBytes)
+        : new DiskSpace(sql, this.#log as WriteAheadLog, directory)
     // On a full disk, the reserve has to go first.
     this.#reviewSpace()
     updateSchema(sql, kinds)
@@ -99,11 +105,12 @@ export class Engine {
   }
 
   purge(): void {
-    emptyLog(this.#sql)
+    this.#log?.empty()
   }
 
   close(): void {
-    this.#held.dispose()
+    using _held = this.#held
+    this.purge()
   }
 
   /** What has committed is durable, whatever becomes of this. */

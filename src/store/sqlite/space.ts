@@ -8,6 +8,7 @@ import { PAGE_BYTES } from './connection.ts'
 import { LOG_FILE, sizeOfFile } from './directory.ts'
 import type { Need } from './messages.ts'
 import { NEEDS, OVERDRAWN_BUDGET } from './messages.ts'
+import type { WriteAheadLog } from './write-ahead-log.ts'
 
 /** How much more the database may hold. */
 export interface Space {
@@ -22,11 +23,6 @@ export interface Space {
 
 const totalBytes = (sql: Connection): number => sql.number('PRAGMA page_count') * PAGE_BYTES
 const reusableBytes = (sql: Connection): number => sql.number('PRAGMA freelist_count') * PAGE_BYTES
-
-/** Moves the log into the database, and cuts it to nothing. Old versions of pages go with it. */
-export function emptyLog(sql: Connection): void {
-  sql.row('PRAGMA wal_checkpoint(TRUNCATE)')
-}
 
 const SHARES_OF_BUDGET = {
   [NEEDS.room]: 1,
@@ -75,11 +71,13 @@ interface Measurement {
  */
 export class DiskSpace implements Space {
   readonly #sql: Connection
+  readonly #log: WriteAheadLog
   readonly #directory: string
   readonly #reserveFile: string
   #last: Measurement
 
-  constructor(sql: Connection, directory: string) {
+  constructor(sql: Connection, log: WriteAheadLog, directory: string) {
+    this.#log = log
     this.#sql = sql
     this.#directory = directory
     this.#reserveFile = join(directory, 'toolhook.reserve')
@@ -109,6 +107,7 @@ export class DiskSpace implements Space {
   }
 
   review(): void {
+    this.#log.checkpointIfLong()
     const { at, total, free } = this.#last
     const mayHaveChanged =
       free < LOW_DISK_BYTES || performance.now() > at + MEASURE_EVERY_MS || totalBytes(this.#sql) > total + MIB
@@ -122,7 +121,7 @@ export class DiskSpace implements Space {
     const logBytes = sizeOfFile(join(this.#directory, LOG_FILE)) ?? 0
     if (this.#last.free < logBytes + OVERHEAD_BYTES) rmSync(this.#reserveFile, { force: true })
     try {
-      emptyLog(this.#sql)
+      this.#log.empty()
     } finally {
       this.#last = this.#measure()
     }
