@@ -20,6 +20,7 @@ import { pageRoutes } from './server/pages.ts'
 import type { Routes } from './server/route-schema.ts'
 import { metricsRoutes } from './telemetry/routes.ts'
 import { approvalRoutes } from './tools/routes.ts'
+import { adviceRoutes } from './webhooks/advice/routes.ts'
 import { quarantineRoutes } from './webhooks/quarantine/routes.ts'
 import { webhookRoutes } from './webhooks/routes.ts'
 
@@ -41,6 +42,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
   approvalRoutes,
   meRoutes,
   quarantineRoutes,
+  adviceRoutes,
   metricsRoutes,
   backupRoutes,
 ]

@@ -50,14 +50,16 @@ import { HandlerClient } from './tools/handler-client.ts'
 import { Planner } from './tools/planner.ts'
 import { RunReporter } from './tools/reporter.ts'
 import { Runner } from './tools/runner.ts'
-import { envelopeFrom } from './webhooks/envelope.ts'
-import { headerFilter } from './webhooks/quarantine/kept-delivery.ts'
+import { Adviser } from './webhooks/advice/adviser.ts'
+import { headerFilter } from './webhooks/headers.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
 import { Quarantine } from './webhooks/quarantine/quarantine.ts'
-import { Replay } from './webhooks/quarantine/replay.ts'
+import { rulesFrom } from './webhooks/reading/rules.ts'
 import { Receiver } from './webhooks/receiver.ts'
 import { Recorder } from './webhooks/recorder.ts'
 import { Repeats } from './webhooks/repeats.ts'
+import { Recall } from './webhooks/replay/recall.ts'
+import { Replay } from './webhooks/replay/replay.ts'
 import type { Verifier } from './webhooks/verify.ts'
 import { createVerifier } from './webhooks/verify.ts'
 
@@ -94,6 +96,7 @@ interface Receiving {
   readonly receiver: Receiver
   readonly quarantine: Quarantine
   readonly replay: Replay
+  readonly adviser: Adviser
 }
 
 interface Running {
@@ -181,13 +184,19 @@ function buildCore(foundations: Foundations): Core {
 
 function buildReceiving({ settings, credentials, database, calls, deadlines, platform, problems }: Core): Receiving {
   const signatureHeaders = settings.WEBHOOK_SIGNATURE_HEADER ?? []
-  const verify = createVerifier(settings.WEBHOOK_SCHEME, credentials.WEBHOOK_SECRET, signatureHeaders)
+  const verify = createVerifier(
+    settings.WEBHOOK_SCHEME,
+    credentials.WEBHOOK_SECRET,
+    signatureHeaders,
+    settings.WEBHOOK_TOLERANCE,
+  )
   const keepHeaders = headerFilter([...credentials.WEBHOOK_SECRET, ...credentials.API_TOKEN], signatureHeaders)
   const quarantine = new Quarantine(database, keepHeaders, settings.QUARANTINE_MAX_BYTES)
-  const recorder = new Recorder(database, calls, deadlines, platform && new Repeats(database, platform))
-  const receiver = new Receiver(envelopeFrom(settings), keepHeaders, recorder, quarantine, problems)
-  const replay = new Replay(database, calls, receiver, recorder, quarantine)
-  return { verify, receiver, quarantine, replay }
+  const rules = rulesFrom(settings)
+  const recorder = new Recorder(database, calls, deadlines, keepHeaders, platform && new Repeats(database, platform))
+  const receiver = new Receiver(rules, recorder, quarantine, problems)
+  const replay = new Replay(rules, new Recall(database, calls, rules, settings.RETENTION), recorder, quarantine)
+  return { verify, receiver, quarantine, replay, adviser: new Adviser(database, quarantine, settings) }
 }
 
 function buildRunning(core: Core): Running {

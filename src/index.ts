@@ -15,5 +15,6 @@ export {
 export { Problem, ProblemReport } from './problems/schemas.ts'
 export { ResultReport, ResultsAnswer } from './results/schemas.ts'
 export { ErrorAnswer } from './server/responses.ts'
+export { Advice, AdviceList } from './webhooks/advice/schemas.ts'
 export { QuarantinedDelivery, QuarantinePage, ReplayReport } from './webhooks/quarantine/schemas.ts'
-export { DeliveryAnswer } from './webhooks/schemas.ts'
+export { BatchAnswer, DeliveryAnswer } from './webhooks/schemas.ts'

@@ -11,7 +11,7 @@ import { LEDGER } from './problems/problems.ts'
 import { USED_KEY } from './results/idempotency.ts'
 import type { Kind } from './store/kind.ts'
 import { KEPT_DUPLICATE } from './webhooks/quarantine/kept-duplicates.ts'
-import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/quarantine.ts'
+import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/records.ts'
 
 /** Every kind of record that toolhook stores. Each has a letter of its own. */
 export const KINDS: readonly Kind<unknown>[] = [

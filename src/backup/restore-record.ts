@@ -14,14 +14,14 @@ import { FORWARD_QUEUE, forwardOrder } from '../results/outgoing.ts'
 import type { Kind } from '../store/kind.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { RUN_QUEUES, runOrder } from '../tools/planner.ts'
-import type { KeptDelivery } from '../webhooks/quarantine/kept-delivery.ts'
-import { addToQuarantine, QUARANTINE_SIZE, QUARANTINE_SIZE_ID, QUARANTINED } from '../webhooks/quarantine/quarantine.ts'
+import type { Quarantined } from '../webhooks/quarantine/records.ts'
+import { addToQuarantine, QUARANTINE_SIZE, QUARANTINED, quarantineLockFor } from '../webhooks/quarantine/records.ts'
 
 const WORKED_OUT: readonly Kind<unknown>[] = [SHARED_ID, QUARANTINE_SIZE, PROGRESS, IMPORT]
 
 /** Records that change a common one take turns. */
 export function lockFor(kind: Kind<unknown>, id: string): string {
-  if (kind === QUARANTINED) return QUARANTINE_SIZE_ID
+  if (kind === QUARANTINED) return quarantineLockFor(id)
   return kind === CALL ? firstIdOf(id) : id
 }
 
@@ -52,6 +52,6 @@ export function restoreRecord(transaction: Transaction, kind: Kind<unknown>, id:
   if (WORKED_OUT.includes(kind) || transaction.guess(kind, id) !== undefined) return
   if (kind === CALL) restoreCallWithJobs(transaction, value as Call)
   else if (kind === JOB) restoreJob(transaction, value as Job)
-  else if (kind === QUARANTINED) addToQuarantine(transaction, value as KeptDelivery)
+  else if (kind === QUARANTINED) addToQuarantine(transaction, value as Quarantined)
   else transaction.put(kind, id, value)
 }

@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts'
-import { envelopeFrom } from '../webhooks/envelope.ts'
-import type { DeliveryAnswer } from '../webhooks/schemas.ts'
+import { envelopeFrom } from '../webhooks/reading/envelope.ts'
+import type { BatchAnswer, DeliveryAnswer } from '../webhooks/schemas.ts'
 import { printCall } from './support/call-text.ts'
 import { Client } from './support/client.ts'
 import { Failure } from './support/failure.ts'
@@ -47,10 +47,16 @@ export async function send(files: readonly string[], options: Options): Promise<
     const answer = await client.deliver(body, signed).catch((error: unknown) => {
       throw error instanceof Failure && files.length > 1 ? new Failure(error.kind, `${label}: ${error.message}`) : error
     })
-    const { outcome, callKey }: DeliveryAnswer = JSON.parse(answer)
-    if (callKey) keys.add(callKey)
+    const parsed: DeliveryAnswer | BatchAnswer = JSON.parse(answer)
     if (options.json) printJson(answer)
-    else print(outcome, dim(callKey ?? '-'), label)
+    const outcomes = 'outcomes' in parsed ? parsed.outcomes : [parsed]
+    for (const [index, { outcome, callKey }] of outcomes.entries()) {
+      if (callKey) keys.add(callKey)
+      if (!options.json) print(outcome, dim(callKey ?? '-'), 'outcomes' in parsed ? `${label}[${index}]` : label)
+    }
+    if (outcomes.length === 0) note(`${label} is a batch with no events.`)
+    if (outcomes.some(({ outcome }) => outcome === 'quarantined'))
+      throw new Failure('failed', `${label}: some of its events are in quarantine; toolhook inspect shows why.`)
   }
   const [key, another] = keys
   if (key && !another && !options.json) await showTracked(client, key)

@@ -6,7 +6,11 @@ import { parseDuration, parseSize } from '../support/units.ts'
 
 export type Reader<Value> = (text: string) => Value
 
-export type Place = { readonly header: string } | { readonly path: readonly string[] }
+export interface Pointer {
+  readonly path: readonly string[]
+}
+
+export type Place = { readonly header: string } | Pointer
 
 export interface Address {
   readonly host: string
@@ -161,7 +165,7 @@ export const address: Reader<Address> = (text) => {
   return { host, port: Number(port) }
 }
 
-export const pointer: Reader<Place> = (text) => {
+export const pointer: Reader<Pointer> = (text) => {
   must(/^(\/([^~/]|~[01])*)+$/.test(text), 'a JSON Pointer, such as /meta/thread')
   const segments = text.split('/').slice(1)
   return { path: segments.map((segment) => segment.replaceAll('~1', '/').replaceAll('~0', '~')) }

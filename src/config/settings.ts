@@ -55,6 +55,11 @@ export const SettingsSchema = Type.Object({
       read.listOf(read.headerName),
       'The header or headers that the `hmac` scheme reads.',
     ),
+    WEBHOOK_TOLERANCE: setting(
+      read.duration('1s'),
+      '5m',
+      "How far a signed timestamp may be from this server's clock.",
+    ),
   }),
 
   ...topic('Envelope', {
@@ -65,6 +70,15 @@ export const SettingsSchema = Type.Object({
     ENVELOPE_CONVERSATION: optional(read.place, "Where the conversation's key is."),
     ENVELOPE_RUN: optional(read.place, "Where the run's id is."),
     ENVELOPE_USER: optional(read.place, "Where the user's id is."),
+    ENVELOPE_BATCH: setting(
+      read.pointer,
+      '/events',
+      'A JSON Pointer to the array of events, in a body that has several.',
+    ),
+    IGNORE_EVENTS: optional(
+      read.listOf(read.anyText),
+      'Names of events to ignore, even though they hold a `toolCall`.',
+    ),
   }),
 
   ...topic('API tokens', {

@@ -12,6 +12,7 @@ const DELIVERY_OUTCOMES = [
   'duplicate',
   'conflict',
   'ignored',
+  'quarantined',
   'invalid_event',
   'invalid_signature',
   'body_too_large',

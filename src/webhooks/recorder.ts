@@ -1,7 +1,7 @@
 import type { Calls } from '../calls/calls.ts'
 import type { Deadlines } from '../calls/deadlines.ts'
 import { beginCall, candidates, countWithId, firstIdFor } from '../calls/shared-ids.ts'
-import type { Call } from '../lifecycle/call.ts'
+import type { Call, Subject } from '../lifecycle/call.ts'
 import { conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.ts'
 import { markerWith } from '../lifecycle/erasure.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
@@ -10,8 +10,10 @@ import { mayBeRepeat, placeEvent, searchesFor } from '../lifecycle/place-event.t
 import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { MIB } from '../support/units.ts'
+import type { EventReading, Reading } from './delivery.ts'
+import { digestOfReading } from './delivery.ts'
+import type { HeaderFilter } from './headers.ts'
 import { keepDuplicate } from './quarantine/kept-duplicates.ts'
-import type { Reading } from './read-delivery.ts'
 import type { Repeats } from './repeats.ts'
 
 type Source = 'live' | 'replay'
@@ -41,60 +43,99 @@ interface Asked {
   readonly count: number
 }
 
-/** Commits an event to its call. */
+/** Commits events to their calls. */
 export class Recorder {
   readonly #database: Database
   readonly #calls: Calls
   readonly #deadlines: Deadlines
+  readonly #keepHeaders: HeaderFilter
   readonly #repeats: Repeats | undefined
 
-  constructor(database: Database, calls: Calls, deadlines: Deadlines, repeats?: Repeats) {
-    this.#repeats = repeats
+  constructor(database: Database, calls: Calls, deadlines: Deadlines, keepHeaders: HeaderFilter, repeats?: Repeats) {
     this.#database = database
     this.#calls = calls
     this.#deadlines = deadlines
+    this.#keepHeaders = keepHeaders
+    this.#repeats = repeats
   }
 
-  /** A replay causes no reactions, not even the `call.overdue` of a deadline that has passed meanwhile. */
-  async record(reading: Reading, source: Source): Promise<Recording> {
-    const first = await this.#transact(reading, source, undefined)
+  async record(reading: EventReading): Promise<Recording> {
+    const [recording] = await this.#recordSome(firstIdFor(reading.subject), [reading], 'live')
+    return recording as Recording
+  }
+
+  /**
+   * Records the events among `readings`: all at once, but in order where they have the same call id.
+   * A replay causes no reactions, not even the `call.overdue` of a deadline that has passed meanwhile.
+   */
+  async recordAll(readings: readonly Reading[], source: Source): Promise<Map<Reading, Recording>> {
+    const recordings = new Map<Reading, Recording>()
+    const events = readings.filter((reading) => reading.kind === 'event')
+    await Promise.all(
+      Array.from(
+        Map.groupBy(events, ({ subject }) => firstIdFor(subject)),
+        async ([firstId, waiting]) => {
+          while (waiting.length > 0)
+            for (const recording of await this.#recordSome(firstId, waiting, source))
+              recordings.set(waiting.shift() as Reading, recording)
+        },
+      ),
+    )
+    return recordings
+  }
+
+  /** Records the first of the events, and as many after it as the same commit can take. */
+  async #recordSome(firstId: string, readings: readonly EventReading[], source: Source): Promise<Recording[]> {
+    const first = await this.#transact(firstId, readings, source, undefined)
     if (typeof first !== 'number') return first
-    const isListed = Boolean(await this.#repeats?.isListed(reading))
-    return (await this.#transact(reading, source, { isListed, count: first })) as Recording
+    const doubtful = readings[0] as EventReading
+    const isListed = Boolean(await this.#repeats?.isListed(doubtful))
+    return (await this.#transact(firstId, [doubtful], source, { isListed, count: first })) as Recording[]
   }
 
   /** Where only the platform can tell the same call again from a duplicate, it first gives how many calls have the id. */
-  #transact(reading: Reading, source: Source, asked: Asked | undefined): Promise<Recording | number> {
-    const { subject, event } = reading
-    const firstId = firstIdFor(subject)
+  #transact(
+    firstId: string,
+    readings: readonly EventReading[],
+    source: Source,
+    asked: Asked | undefined,
+  ): Promise<Recording[] | number> {
     return this.#database.transact(firstId, async (transaction) => {
-      const known = await candidates(transaction, firstId, subject, searchesFor(event), event)
-      let placement = placeEvent(known, subject, event)
-      if (placement?.call.erased) {
-        if (placement.verdict === 'recorded') this.#calls.saveQuietly(transaction, markerWith(placement.call, event))
-        return { outcome: 'duplicate', callKey: placement.call.key }
+      const recordings: Recording[] = []
+      for (const reading of readings) {
+        const { subject } = reading
+        const event = this.#withArrival(reading, source)
+        const known = await candidates(transaction, firstId, subject, searchesFor(event), event)
+        let placement = placeEvent(known, subject, event)
+        const isTurnedAway = placement && placement.verdict !== 'recorded' && !placement.call.erased
+        if (isTurnedAway && source === 'live' && this.#repeats && mayBeRepeat(known, subject, event)) {
+          const count = countWithId(transaction, firstId)
+          if (!asked) return recordings.length > 0 ? recordings : count
+          if (asked.isListed && asked.count === count)
+            placement = { verdict: 'recorded', call: { ...beginCall(transaction, firstId, subject), wasListed: true } }
+        }
+        const recording = this.#decide(transaction, firstId, placement, subject, event, source)
+        recordings.push(recording)
+        // Calls that share an id are found by an index, which shows nothing of this transaction.
+        if (this.#calls.guess(transaction, recording.callKey)?.sharesId) break
       }
-      if (
-        placement &&
-        placement.verdict !== 'recorded' &&
-        source === 'live' &&
-        this.#repeats &&
-        mayBeRepeat(known, subject, event)
-      ) {
-        const count = countWithId(transaction, firstId)
-        if (!asked) return count
-        if (asked.isListed && asked.count === count)
-          placement = { verdict: 'recorded', call: { ...beginCall(transaction, firstId, subject), wasListed: true } }
-      }
-      return this.#decide(transaction, firstId, placement, reading, source)
+      return recordings
     })
+  }
+
+  #withArrival(reading: EventReading, source: Source): CallEvent {
+    const { subject, event, delivery } = reading
+    if (source === 'live' && subject.conversationKey !== null) return event
+    const replayedAs = source === 'replay' ? digestOfReading(reading) : null
+    return { ...event, arrival: { headers: this.#keepHeaders(delivery.headers), batch: delivery.batch, replayedAs } }
   }
 
   #decide(
     transaction: Transaction,
     firstId: string,
     placement: EventPlacement | undefined,
-    { subject, event }: Reading,
+    subject: Subject,
+    event: CallEvent,
     source: Source,
   ): Recording {
     const { now } = transaction
@@ -102,8 +143,12 @@ export class Recorder {
     const outcome = placement?.verdict ?? 'recorded'
     const recording = { outcome, callKey: call.key }
 
+    if (call.erased) {
+      if (outcome === 'recorded') this.#calls.saveQuietly(transaction, markerWith(call, event))
+      return { ...recording, outcome: 'duplicate' }
+    }
     if (outcome === 'duplicate') {
-      if (subject.conversationKey === null) keepDuplicate(transaction, firstId, event)
+      keepDuplicate(transaction, call, event)
       return recording
     }
     const excess = outcome === 'conflict' && whyNoMoreConflicts(call, event)

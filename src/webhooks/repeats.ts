@@ -4,7 +4,7 @@ import { isListed } from '../lifecycle/listed.ts'
 import type { PlatformClient } from '../platform/client.ts'
 import type { Database } from '../store/database.ts'
 import { ApiError } from '../support/errors.ts'
-import type { Reading } from './read-delivery.ts'
+import type { EventReading } from './delivery.ts'
 
 /** The sender is waiting, and may give up after five seconds. */
 const LISTING_TIMEOUT_MS = 2000
@@ -19,7 +19,7 @@ export class Repeats {
     this.#platform = platform
   }
 
-  async isListed({ subject, event }: Reading): Promise<boolean> {
+  async isListed({ subject, event }: EventReading): Promise<boolean> {
     const user = await onBehalfOf(this.#database, [subject])
     const listing = await this.#platform.listPending(subject.conversationKey, user, LISTING_TIMEOUT_MS)
     if (listing.kind === 'failed')

@@ -1,8 +1,9 @@
-import { createHmac } from 'node:crypto'
+import { createHmac, createSecretKey } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Settings } from '../config/settings.ts'
 import { credentialsIn, sameBytes, secretMatcher } from '../support/signing/secrets.ts'
 import { standardKey, standardSignature } from '../support/signing/standard-webhooks.ts'
+import { SECOND } from '../support/units.ts'
 
 /**
  * Says why a delivery is not authentic, or nothing when it is. `now` is in milliseconds.
@@ -10,25 +11,25 @@ import { standardKey, standardSignature } from '../support/signing/standard-webh
  */
 export type Verifier = (headers: IncomingHttpHeaders, body: Buffer | undefined, now: number) => string | undefined
 
-const TOLERANCE_SECONDS = 5 * 60
 const MISMATCH = 'no signature matches this body under WEBHOOK_SECRET'
 
-function timestampFault(timestamp: string, now: number): string | undefined {
+function timestampFault(timestamp: string, now: number, toleranceMs: number): string | undefined {
   if (!/^\d+$/.test(timestamp)) return 'the signed timestamp is not a Unix time in seconds'
-  if (Math.abs(Number(timestamp) - Math.floor(now / 1000)) > TOLERANCE_SECONDS)
-    return "the signed timestamp is more than 5 minutes from this server's clock"
+  if (Math.abs(Number(timestamp) - Math.floor(now / SECOND)) * SECOND > toleranceMs)
+    return "the signed timestamp is further from this server's clock than WEBHOOK_TOLERANCE allows"
   return undefined
 }
 
-function standardVerifier(secrets: readonly string[]): Verifier {
-  const keys = secrets.map(standardKey)
+function standardVerifier(secrets: readonly string[], toleranceMs: number): Verifier {
+  // Some senders sign with the secret as it is written.
+  const keys = [...secrets.map(standardKey), ...secrets.map((secret) => createSecretKey(secret, 'utf8'))]
   return (headers, body, now) => {
     const id = headers['webhook-id'] ?? headers['svix-id']
     const timestamp = headers['webhook-timestamp'] ?? headers['svix-timestamp']
     const signatures = headers['webhook-signature'] ?? headers['svix-signature']
     if (typeof id !== 'string' || typeof timestamp !== 'string' || typeof signatures !== 'string')
       return 'the headers webhook-id, webhook-timestamp and webhook-signature are all required'
-    const fault = timestampFault(timestamp, now)
+    const fault = timestampFault(timestamp, now, toleranceMs)
     if (fault || !body) return fault
     // A repeated header arrives joined by a comma and a space.
     const presented = signatures.split(/,?\s+/).map((signature) => Buffer.from(signature))
@@ -40,11 +41,11 @@ function standardVerifier(secrets: readonly string[]): Verifier {
   }
 }
 
-function hmacVerifier(secrets: readonly string[], headerNames: readonly string[]): Verifier {
+function hmacVerifier(secrets: readonly string[], headerNames: readonly string[], toleranceMs: number): Verifier {
   const faultIn = (header: string, body: Buffer | undefined, now: number): string | undefined => {
     const items = header.split(',').map((item) => item.trim())
     const timestamp = items.find((item) => item.startsWith('t='))?.slice('t='.length)
-    const fault = timestamp === undefined ? undefined : timestampFault(timestamp, now)
+    const fault = timestamp === undefined ? undefined : timestampFault(timestamp, now, toleranceMs)
     if (fault || !body) return fault
     const digests = items
       .map((item) => item.replace(/^(sha256|v\d+)=/i, ''))
@@ -80,7 +81,8 @@ export function createVerifier(
   scheme: Settings['WEBHOOK_SCHEME'],
   secrets: readonly string[],
   headerNames: readonly string[],
+  toleranceMs: number,
 ): Verifier {
-  if (scheme === 'standard') return standardVerifier(secrets)
-  return scheme === 'hmac' ? hmacVerifier(secrets, headerNames) : tokenVerifier(secrets)
+  if (scheme === 'standard') return standardVerifier(secrets, toleranceMs)
+  return scheme === 'hmac' ? hmacVerifier(secrets, headerNames, toleranceMs) : tokenVerifier(secrets)
 }

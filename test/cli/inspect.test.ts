@@ -1,18 +1,13 @@
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { started } from '../../src/simulator/deliveries.ts'
-import { launchService, runCli, type Settings } from '../fixtures/service.ts'
+import { launchService, runCli } from '../fixtures/service.ts'
 import { during } from '../fixtures/suites.ts'
 import { fileOf } from './fixtures.ts'
 
 const call = serverCall({ argumentsJson: { conversation_id: 'only an argument' } })
 const usual = started(call)
 const unusual = { kind: usual.eventType, message: { body: usual.payload }, meta: { thread: { id: 'c7' } } }
-
-async function suggested(body: object, env: Settings = {}, ...args: string[]): Promise<Settings> {
-  const { suggestions } = JSON.parse((await runCli(['inspect', '--json', fileOf(body), ...args], env)).stdout)
-  return Object.fromEntries(suggestions.map(({ setting, place }) => [setting, place]))
-}
 
 t.test('inspect tells what would become of a delivery', async (t) => {
   const { code, stdout } = await runCli(['inspect', fileOf(usual)])
@@ -29,23 +24,26 @@ t.test('inspect tells what would become of a delivery', async (t) => {
   })
 })
 
-t.test('inspect suggests', async (t) => {
-  const { context: _, ...bare } = usual
-  t.strictSame(await suggested(bare), {}, "nothing from a tool's arguments")
-  t.strictSame(await suggested(bare, {}, '-H', 'X-Conversation-Id: c1'), {
-    ENVELOPE_CONVERSATION: 'header:x-conversation-id',
+t.test('inspect tells of each event of a batch, and advises on the one that needs it', async (t) => {
+  const file = fileOf([usual, { type: 'llm.other' }, { message: usual.payload }])
+  t.match(await runCli(['inspect', file, '-H', 'X-Thread: c1']), {
+    code: 1,
+    stdout: /0 +call_\w+ +recorded\n +1 +ignored.*\n +2 +quarantined.*PAYLOAD=\/message\n.*=header:x-thread\n/s,
   })
-  t.strictSame(await suggested({ ...bare, 'a/b': { run_id: 'r' } }), { ENVELOPE_RUN: '/a~1b/run_id' })
-  t.strictSame(await suggested(usual, { ENVELOPE_USER: '/absent' }), { ENVELOPE_USER: '' }, 'to unset a wrong setting')
-  const { stdout } = await runCli(['inspect', fileOf({ ...bare, '$(a b)': { runId: 'r' } })])
-  t.match(stdout, "ENVELOPE_RUN='/$(a b)/runId'", 'in quotes, where a shell needs them')
+  t.hasStrict(JSON.parse((await runCli(['inspect', '--json', file])).stdout), {
+    outcomes: [{ outcome: 'recorded' }, { outcome: 'ignored' }, { outcome: 'quarantined' }],
+    suggestions: [{ setting: 'ENVELOPE_PAYLOAD', place: '/message' }],
+  })
 })
 
 t.test('the settings that inspect prints let replay empty the quarantine', async (t) => {
   const service = await during(t, launchService({ API_READ_TOKEN: 'a-token-that-only-reads' }))
   const file = fileOf(unusual)
   t.match(await runCli(['send', file], service.settings), { code: 1, stderr: 'toolhook inspect' })
-  t.match(await runCli(['replay'], service.settings), { code: 1, stdout: /still in quarantine +1\n.*toolCall/s })
+  t.match(await runCli(['replay'], service.settings), {
+    code: 1,
+    stdout: /^Nothing changed.*still in quarantine +1\n.*toolCall.*ENVELOPE_PAYLOAD=\/message\/body/s,
+  })
   t.match(await runCli(['replay'], { ...service.settings, API_TOKEN: '' }), { code: 4, stderr: 'needs API_TOKEN' })
 
   const { code, stdout } = await runCli(['inspect', file])

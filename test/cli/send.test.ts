@@ -31,6 +31,15 @@ t.test('send', async (t) => {
     t.match(stdout, `${url}/#/calls/${key}`)
   })
 
+  await t.test('gives the outcome of each event of a batch, and fails if one is quarantined', async (t) => {
+    const file = fileOf({ events: [started(serverCall()), null] })
+    t.match(await runCli(['send', file], settings), {
+      code: 1,
+      stdout: /^recorded .*\[0]\nquarantined .*\[1]\n$/,
+      stderr: 'toolhook inspect',
+    })
+  })
+
   await t.test('stops at a file that is refused, and names it', async (t) => {
     const [bad, after] = [fileOf('{"toolCall":'), serverCall()]
     const outcome = await runCli(['send', bad, fileOf(started(after))], settings)

@@ -62,6 +62,7 @@ t.test('inject() works on every route', async (t) => {
     t.equal((await deliver({ toolCall: 'unreadable' })).statusCode, 400)
     t.equal((await ask('POST /v1/quarantine/replay')).statusCode, 200)
     const [{ id }] = (await ask('GET /v1/quarantine')).json().deliveries
+    t.equal((await ask('GET /v1/quarantine/{id}/advice', { id })).statusCode, 200)
     t.equal((await ask('DELETE /v1/quarantine/{id}', { id })).statusCode, 204)
   })
 

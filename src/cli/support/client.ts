@@ -57,7 +57,7 @@ export class Client {
   }
 
   async deliver(body: Buffer, headers: Headers): Promise<string> {
-    return this.#jsonOf(await this.#send('webhooks', { method: 'POST', headers, body }), 'outcome')
+    return this.#jsonOf(await this.#send('webhooks', { method: 'POST', headers, body }), 'outcome', 'outcomes')
   }
 
   async stream(path: string, request: Request): Promise<IncomingMessage> {
@@ -95,10 +95,10 @@ export class Client {
     throw await this.#refusal(response)
   }
 
-  async #jsonOf(response: IncomingMessage, member: string): Promise<string> {
+  async #jsonOf(response: IncomingMessage, ...members: string[]): Promise<string> {
     const text = await readText(response).catch((error: unknown) => Promise.reject(this.#unreachable(error)))
     const answer: unknown = isJson(text) && JSON.parse(text)
-    if (isRecord(answer) && member in answer) return text
+    if (isRecord(answer) && members.some((member) => member in answer)) return text
     throw this.#stranger(response)
   }
 

@@ -2,7 +2,7 @@ import { type SimulatedCall, serverCall } from '../../simulator/calls.ts'
 import { approvalRequired, completed, type Delivery, ended, started } from '../../simulator/deliveries.ts'
 import type { JsonRecord } from '../../support/json/values.ts'
 import { MINUTE } from '../../support/units.ts'
-import type { Envelope, EnvelopeSetting } from '../../webhooks/envelope.ts'
+import type { Envelope, EnvelopeSetting } from '../../webhooks/reading/envelope.ts'
 import type { Headers, SampleKind } from './options.ts'
 
 export interface Parcel {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CallView } from '../../calls/schemas.ts'
+import { MINUTE } from '../../support/units.ts'
 import { createVerifier } from '../../webhooks/verify.ts'
 import type { Responder } from '../loopback-server.ts'
 import { happens } from './chance.ts'
@@ -7,7 +8,7 @@ import { CLIENT_TOOLS, durationOf } from './tools.ts'
 
 /** What a team would write for TOOL_HANDLERS: it checks that toolhook is calling, runs the tool, and answers. */
 export function sampleHandler(outboundSecret: string): Responder {
-  const faultInSignature = createVerifier('standard', [outboundSecret], [])
+  const faultInSignature = createVerifier('standard', [outboundSecret], [], 5 * MINUTE)
   return async ({ headers, text, receivedAt }) => {
     if (faultInSignature(headers, Buffer.from(text), receivedAt)) return { status: 401 }
     const { call }: { call: CallView } = JSON.parse(text)

@@ -11,6 +11,7 @@ export interface Parsed {
   readonly text: string
   /** Look into it only inside `attempt`, and never walk through a user's data: see `parseDense`. */
   readonly value: unknown
+  readonly isDense: boolean
 }
 
 /** Input that cannot be read. The message names the cause, and may quote the input, so it is never logged. */
@@ -41,7 +42,8 @@ function parseDense(text: string): unknown {
 export function parseJson(text: string): Parsed {
   if (nestsDeeperThan(text, MAX_NESTING)) throw new TooDeep(`the body nests deeper than ${MAX_NESTING} levels`)
   try {
-    return { text, value: occursMoreThan(text, ',{[', MAX_VALUES_BUILT) ? parseDense(text) : JSON.parse(text) }
+    const isDense = occursMoreThan(text, ',{[', MAX_VALUES_BUILT)
+    return { text, value: isDense ? parseDense(text) : JSON.parse(text), isDense }
   } catch (error) {
     throw new Unreadable(`the body is not JSON: ${messageOf(error)}`)
   }

@@ -1,27 +1,40 @@
-// Without its conversation, an event can look like a duplicate of one from another conversation. Such a delivery is
-// kept beside the call for RETENTION, so that a wrong ENVELOPE_CONVERSATION costs no event.
+// Under wrong settings, an event can look like a duplicate of one from another conversation or run. So one that has no
+// conversation, or that a replay brought, is kept beside its call for RETENTION, and each replay reads it again.
 
-import type { CallEvent } from '../../lifecycle/event.ts'
+import type { Call } from '../../lifecycle/call.ts'
+import type { Arrival, CallEvent } from '../../lifecycle/event.ts'
 import type { Index } from '../../store/contract.ts'
-import { idBeside } from '../../store/ids.ts'
+import { idBeside, idOf, positionAt } from '../../store/ids.ts'
 import type { Transaction } from '../../store/transaction.ts'
-import { digest } from '../../support/json/equality.ts'
-import { keptDeliveryKind } from './kept-delivery.ts'
+import { distinctionOf } from '../headers.ts'
+import type { KeptDelivery } from './kept-delivery.ts'
+import { keptDeliveryKind, nameOf } from './kept-delivery.ts'
+
+export interface KeptDuplicate extends KeptDelivery {
+  /** When RETENTION starts to count. Format 1 kept only what it had just received, and so lacks it. */
+  readonly keptAt?: number
+}
 
 /** Format 1 stores this name. */
 export const KEPT_DUPLICATES: Index = { name: 'deliveries', value: 'lookalikes' }
-export const KEPT_DUPLICATE = keptDeliveryKind('l', 'kept_deliveries', KEPT_DUPLICATES)
+export const KEPT_DUPLICATE = keptDeliveryKind<KeptDuplicate>(
+  'l',
+  'kept_deliveries',
+  KEPT_DUPLICATES,
+  ({ keptAt, receivedAt }) => positionAt(keptAt ?? receivedAt),
+)
 
-export function keepDuplicate(transaction: Transaction, callId: string, event: CallEvent): void {
-  const headers = event.arrival?.headers ?? {}
-  const id = idBeside(KEPT_DUPLICATE, callId, digest(JSON.stringify(headers) + event.body))
-  if (transaction.guess(KEPT_DUPLICATE, id)) return
-  const { receivedAt } = event
-  transaction.put(KEPT_DUPLICATE, id, {
-    id,
-    bytes: Buffer.from(event.body),
-    headers,
-    receivedAt,
-    reason: 'no conversation',
-  })
+/** A sender's retry could show a later setting nothing that the call's own event does not. */
+function isRetry(call: Call, body: string, arrival: Arrival): boolean {
+  return call.events.some(
+    (held) => held.body === body && held.arrival !== null && distinctionOf(held.arrival) === distinctionOf(arrival),
+  )
+}
+
+export function keepDuplicate(transaction: Transaction, call: Call, { body, arrival, receivedAt }: CallEvent): void {
+  if (!arrival || isRetry(call, body, arrival)) return
+  const delivery = { bytes: Buffer.from(body), headers: arrival.headers, batch: arrival.batch, receivedAt }
+  const id = idBeside(KEPT_DUPLICATE, idOf(call.key), nameOf(delivery))
+  if (transaction.guess(KEPT_DUPLICATE, id)?.callKey !== call.key)
+    transaction.put(KEPT_DUPLICATE, id, { ...delivery, id, callKey: call.key, keptAt: transaction.now })
 }

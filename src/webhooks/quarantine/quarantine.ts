@@ -1,36 +1,47 @@
-import { type Index, unavailable } from '../../store/contract.ts'
+import { unavailable } from '../../store/contract.ts'
 import type { Database } from '../../store/database.ts'
 import { globalId, isIdOf } from '../../store/ids.ts'
-import { jsonKind } from '../../store/kind.ts'
-import { eachPage, type Page, readPage } from '../../store/paging.ts'
+import type { Page } from '../../store/paging.ts'
+import { eachPage, readPage } from '../../store/paging.ts'
 import type { Transaction } from '../../store/transaction.ts'
-import { digest } from '../../support/json/equality.ts'
-import type { Delivery } from '../read-delivery.ts'
-import { type HeaderFilter, type KeptDelivery, keptDeliveryKind } from './kept-delivery.ts'
+import type { Delivery, Reading } from '../delivery.ts'
+import type { HeaderFilter } from '../headers.ts'
+import type { Recording } from '../recorder.ts'
+import { nameOf } from './kept-delivery.ts'
+import type { Quarantined } from './records.ts'
+import {
+  addToQuarantine,
+  bytesFor,
+  bytesIn,
+  QUARANTINE_INDEX,
+  QUARANTINE_SIZE,
+  QUARANTINE_SIZE_ID,
+  QUARANTINED,
+  quarantineLockFor,
+  removeFromQuarantine,
+} from './records.ts'
 
-export const QUARANTINE_INDEX: Index = { name: 'deliveries', value: 'quarantined' }
-export const QUARANTINED = keptDeliveryKind('q', 'quarantined_deliveries', QUARANTINE_INDEX)
-/** The bytes in quarantine. All of it is in one shard, so that this one record bounds it exactly. */
-export const QUARANTINE_SIZE = jsonKind<number>('s', 'quarantine_size')
-export const QUARANTINE_SIZE_ID = globalId(QUARANTINE_SIZE, 'quarantine')
-const OVERHEAD_BYTES = 512
 const REPLAY_PAGE_SIZE = 100
 
-const sizeOf = ({ bytes, headers }: KeptDelivery): number =>
-  bytes.length + JSON.stringify(headers).length + OVERHEAD_BYTES
-
-function resize(transaction: Transaction, change: number): void {
-  const size = (transaction.guess(QUARANTINE_SIZE, QUARANTINE_SIZE_ID) ?? 0) + change
-  if (size > 0) transaction.put(QUARANTINE_SIZE, QUARANTINE_SIZE_ID, size)
-  else transaction.delete(QUARANTINE_SIZE, QUARANTINE_SIZE_ID)
+/** A delivery that is in no call, and why. */
+export interface Leftover extends Pick<Quarantined, 'reason' | 'callKey'> {
+  readonly delivery: Delivery
 }
 
-export function addToQuarantine(transaction: Transaction, delivery: KeptDelivery): void {
-  transaction.put(QUARANTINED, delivery.id, delivery)
-  resize(transaction, sizeOf(delivery))
+/** `recording` is what became of it, if it is an event. */
+export function leftoverOf(reading: Reading, recording: Recording | undefined): Leftover | undefined {
+  const { delivery } = reading
+  if (reading.kind === 'unreadable') return { delivery, reason: reading.reason, callKey: null }
+  if (reading.kind === 'ignored')
+    return {
+      delivery,
+      reason: `${JSON.stringify(reading.name)} is now ignored; discard it if that is right`,
+      callKey: null,
+    }
+  return recording?.excess ? { delivery, reason: recording.excess, callKey: recording.callKey } : undefined
 }
 
-/** Authentic deliveries that could not be recorded. They stay until they are replayed or discarded. */
+/** Authentic deliveries that could not be recorded. They stay until a replay records them, or they are discarded. */
 export class Quarantine {
   readonly #database: Database
   readonly #keepHeaders: HeaderFilter
@@ -42,39 +53,58 @@ export class Quarantine {
     this.maxBytes = maxBytes
   }
 
-  /** Once for each distinct body. When it is full, the sender is told to try again, so nothing is dropped. */
-  async keep({ bytes, headers, receivedAt }: Delivery, reason: string): Promise<void> {
-    const id = globalId(QUARANTINED, digest(bytes))
-    const delivery = { id, bytes, headers: this.#keepHeaders(headers), receivedAt, reason }
-    const isKept = await this.#database.transact(QUARANTINE_SIZE_ID, (transaction) => {
-      if (transaction.guess(QUARANTINED, id)) return true
-      if ((transaction.guess(QUARANTINE_SIZE, QUARANTINE_SIZE_ID) ?? 0) + sizeOf(delivery) > this.maxBytes) return false
-      addToQuarantine(transaction, delivery)
+  /** When it is full, the sender is told to try again, so nothing is dropped. */
+  async keep(leftovers: readonly Leftover[]): Promise<void> {
+    if (await this.keepIfRoom(leftovers)) return
+    throw unavailable(`quarantine is full (QUARANTINE_MAX_BYTES), and this belongs there: ${leftovers[0]?.reason}`)
+  }
+
+  /** Keeps all or none, and a sender's retry only once. */
+  async keepIfRoom(leftovers: readonly Leftover[]): Promise<boolean> {
+    if (leftovers.length === 0) return true
+    const byId = new Map<string, Quarantined>()
+    for (const { delivery, reason, callKey } of leftovers) {
+      const kept = { ...delivery, headers: this.#keepHeaders(delivery.headers), reason, callKey }
+      const id = globalId(QUARANTINED, nameOf(kept))
+      byId.getOrInsert(id, { ...kept, id })
+    }
+    return this.#database.transact(QUARANTINE_SIZE_ID, (transaction) => {
+      const added = [...byId.values()].filter(({ id }) => !transaction.guess(QUARANTINED, id))
+      const needed = added.reduce((sum, delivery) => sum + bytesFor(delivery), 0)
+      if (needed > 0 && bytesIn(transaction) + needed > this.maxBytes) return false
+      for (const delivery of added) addToQuarantine(transaction, delivery)
       return true
     })
-    if (!isKept) throw unavailable(`quarantine is full (QUARANTINE_MAX_BYTES), and this belongs there: ${reason}`)
+  }
+
+  /** `id` may be anything that a user typed. */
+  async find(id: string): Promise<Quarantined | undefined> {
+    return isIdOf(QUARANTINED, id) ? this.#database.get(QUARANTINED, id) : undefined
   }
 
   async discard(id: string): Promise<boolean> {
-    if (!isIdOf(QUARANTINED, id)) return false
-    return this.#database.transactEvenWhenFull(QUARANTINE_SIZE_ID, (transaction) => {
-      const delivery = transaction.guess(QUARANTINED, id)
-      if (!delivery) return false
-      transaction.delete(QUARANTINED, id)
-      resize(transaction, -sizeOf(delivery))
-      return true
-    })
+    return (await this.find(id)) !== undefined && (await this.settle([[id, undefined]])).length > 0
   }
 
-  /** Gives a delivery the reason that holds under today's settings. */
-  restate(id: string, reason: string): Promise<void> {
-    return this.#database.transactEvenWhenFull(QUARANTINE_SIZE_ID, (transaction) => {
-      const delivery = transaction.guess(QUARANTINED, id)
-      if (delivery) transaction.put(QUARANTINED, id, { ...delivery, reason })
-    })
+  /** Removes those that have no leftover, and gives their ids. The others get the reason that holds now. */
+  async settle(fates: readonly (readonly [id: string, leftover: Leftover | undefined])[]): Promise<string[]> {
+    const settleIn = (transaction: Transaction, group: typeof fates): string[] =>
+      group.flatMap(([id, leftover]) => {
+        const kept = transaction.guess(QUARANTINED, id)
+        if (!kept) return []
+        if (!leftover) removeFromQuarantine(transaction, kept)
+        else if (leftover.reason !== kept.reason)
+          transaction.put(QUARANTINED, id, { ...kept, reason: leftover.reason, callKey: leftover.callKey })
+        return leftover ? [] : [id]
+      })
+    const removed = Array.from(
+      Map.groupBy(fates, ([id]) => quarantineLockFor(id)),
+      ([lock, group]) => this.#database.transactEvenWhenFull(lock, (transaction) => settleIn(transaction, group)),
+    )
+    return (await Promise.all(removed)).flat()
   }
 
-  newestFirst(limit: number, cursor: string | undefined): Promise<Page<KeptDelivery>> {
+  newestFirst(limit: number, cursor?: string): Promise<Page<Quarantined>> {
     return readPage(this.#database, QUARANTINED, {
       indexes: [QUARANTINE_INDEX],
       descending: true,
@@ -83,7 +113,7 @@ export class Quarantine {
     })
   }
 
-  oldestFirst(): AsyncIterable<Page<KeptDelivery>> {
+  oldestFirst(): AsyncIterable<Page<Quarantined>> {
     return eachPage(this.#database, QUARANTINED, { indexes: [QUARANTINE_INDEX], limit: REPLAY_PAGE_SIZE })
   }
 

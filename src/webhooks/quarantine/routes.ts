@@ -9,9 +9,9 @@ import type { Page } from '../../store/paging.ts'
 import { Budget } from '../../support/budget.ts'
 import { ApiError } from '../../support/errors.ts'
 import { listWithBodies } from '../../support/json/parts.ts'
-import type { KeptDelivery } from './kept-delivery.ts'
+import type { Replay } from '../replay/replay.ts'
 import type { Quarantine } from './quarantine.ts'
-import type { Replay } from './replay.ts'
+import type { Quarantined } from './records.ts'
 import { type QuarantinedDelivery, QuarantinePage, ReplayReport } from './schemas.ts'
 
 interface Parts {
@@ -32,7 +32,8 @@ const replaySchema = routeSchema({
   operationId: 'replayQuarantine',
   tags,
   summary: "Read them all again under today's settings",
-  description: 'It also moves each call whose deliveries now show a conversation. It causes no reactions.',
+  description:
+    'It also corrects the calls whose deliveries now read differently. It discards nothing, and causes no reactions.',
   response: { 200: ReplayReport, ...errors(...WRITE_ERRORS) },
 })
 const discardSchema = routeSchema({
@@ -43,14 +44,17 @@ const discardSchema = routeSchema({
   response: { 204: Type.Null({ description: 'Discarded' }), ...errors(...WRITE_ERRORS, 'not_found') },
 })
 
-function* pageText({ found, next }: Page<KeptDelivery>): Iterable<string> {
+function* pageText({ found, next }: Page<Quarantined>): Iterable<string> {
   yield '{"deliveries":'
   yield* listWithBodies(
     found.map(
-      ({ value: { id, receivedAt, reason, bytes } }): QuarantinedDelivery => ({
+      ({ value: { id, receivedAt, reason, callKey, headers, batch, bytes } }): QuarantinedDelivery => ({
         id,
         receivedAt: isoTime(receivedAt),
         reason,
+        callKey,
+        headers,
+        batch,
         body: bytes.toString(),
       }),
     ),

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import t from 'tap'
 import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../../src/platform/wire.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
 import { refused } from '../server/refused.ts'
 
@@ -20,7 +20,8 @@ const INVALID = {
   'an empty body': ['', /not JSON/],
   'a cut-off body': [start({}).slice(0, -1), /not JSON/],
   'Latin-1': [Buffer.from(start({ name: 'café' }), 'latin1'), /UTF-8/],
-  'a list of events': [`[${start({})}]`, /toolCall is missing/],
+  'a second toolCall': [end({}, { previous: { toolCall: { id: 'call_0' } } }), /second toolCall/],
+  'a repeated toolCall key': [start({}).replace('"toolCall"', '"toolCall":{},"toolCall"'), /second toolCall/],
   null: ['null', /toolCall is missing/],
   'a toolCall in a string': ['{"toolCall":"{}"}', /toolCall must be an object/],
   'no id': [start({ id: undefined }), /toolCall\.id is missing/],
@@ -74,6 +75,10 @@ const VALID = {
     { serverId: 's', isClientTool: true, resultJson: { a_b: 1 }, endReason: 'x', executionTimeMs: '5' },
   ],
   'a null beside its other spelling': [end({ resultJson: null, result_json: { a: 1 } }), { resultJson: { a: 1 } }],
+  'a toolCall under both of its names': [
+    end({}, { tool_call: { id: 'call_1', name: 'lookup', status: 'COMPLETED' } }),
+    { status: 'COMPLETED' },
+  ],
   'the client as server': [start({ serverId: 'client' }), { isClientTool: true }],
   'unknown fields': [end({ later: [1] }, { evenLater: true }), { status: 'COMPLETED' }],
   'a list as endReason': [end({ endReason: [1, 'a'] }), { endReason: [1, 'a'] }],
@@ -91,7 +96,7 @@ const VALID = {
 }
 
 testOnBothStores(t, 'validation', async (t, store) => {
-  const { api } = await during(t, launchService(store.fresh()))
+  const { api } = await during(t, startInProcess(store.fleeting()))
 
   for (const [name, [body, cause]] of Object.entries(INVALID))
     await t.test(`refuses ${name}`, async (t) => {

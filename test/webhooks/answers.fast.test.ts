@@ -4,8 +4,9 @@ import { gzipSync } from 'node:zlib'
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { ApiClient } from '../fixtures/api-client.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { startRedis } from '../fixtures/redis.ts'
-import { launchService } from '../fixtures/service.ts'
 import { during, testOnBothStores, testWithRedis } from '../fixtures/suites.ts'
 import { refused } from '../server/refused.ts'
 
@@ -26,8 +27,12 @@ const withText = (delivery, json) => JSON.stringify(delivery).replaceAll('{"$":0
 const nested = (levels) => `${'{"a":'.repeat(levels)}1${'}'.repeat(levels)}`
 
 testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
-  const service = await during(t, launchService({ ...store.fresh(), MAX_BODY_BYTES: String(MAX_BODY_BYTES) }))
+  const service = await during(
+    t,
+    startInProcess({ ...store.fresh(), MAX_BODY_BYTES: String(MAX_BODY_BYTES), IGNORE_EVENTS: 'llm.a, LLM.Summary' }),
+  )
   const { api } = service
+  const url = await service.listen()
   const outcomeOf = async (delivery, headers) => (await api.deliver(delivery, headers)).body.outcome
 
   t.test('recorded, duplicate and conflict name the same call', async (t) => {
@@ -78,9 +83,11 @@ testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
     for (const delivery of [
       { eventType: 'billing.invoice_paid', payload: { amount: 1 } },
       { eventType: 'llm.message_published', payload: { toolCalls: [{ id: 'c' }] } },
-      { ...started(serverCall()), eventType: 'llm.generation_completed' },
+      { eventType: 'llm.message_published', payload: { text: 'say "toolCall": {}', toolCall: null } },
+      { ...started(serverCall()), eventType: 'llm.summary ' },
     ])
       t.strictSame((await api.deliver(delivery)).body, { outcome: 'ignored' }, delivery.eventType)
+    t.has((await api.deliver({ invoice: 1 }, { 'webhook-topic': 'billing.paid' })).body, { outcome: 'ignored' })
     t.has(await api.stats(), { total: before.total, quarantined: before.quarantined }, 'nothing is stored')
 
     for (const delivery of [
@@ -88,8 +95,20 @@ testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
       { eventType: 'llm.tool_call_started' },
       { eventType: 'notification', body: { toolCall: { id: 'c' } } },
       { eventType: 'notification', body: { tool_call: { id: 'c' } } },
+      { eventType: 'notification', body: JSON.stringify(started(serverCall())) },
+      { eventType: 'llm.step_changed', payload: { steps: [{ toolCall: {} }] } },
+      '{"eventType":"billing.paid","body":{"tool\\u0043all" : {}}}',
     ])
       refused(t, await api.deliver(delivery), 400, 'invalid_event', /toolCall is missing/)
+  })
+
+  t.test('under an unknown name, a toolCall goes by its status', async (t) => {
+    const key = await api.record({ ...ended(serverCall(), { status: 'FAILED' }), eventType: 'llm.tool_failed' })
+    t.hasStrict(await api.call(key), { status: 'FAILED', events: [{ name: 'llm.tool_failed' }] })
+  })
+
+  t.test('a sender may check the URL, unsigned', async (t) => {
+    for (const method of ['GET', 'HEAD']) t.equal((await api.send(method, '/webhooks')).status, 200, method)
   })
 
   t.test('the body is JSON whatever its Content-Type, and may start with a BOM', async (t) => {
@@ -107,15 +126,16 @@ testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
   })
 
   t.test('MAX_BODY_BYTES is exact, with or without a Content-Length', async (t) => {
+    const sender = new ApiClient(url)
     const ofSize = (size) => JSON.stringify(started(serverCall())).padEnd(size)
     for (const headers of [{}, { 'transfer-encoding': 'chunked' }]) {
-      t.equal(await outcomeOf(ofSize(MAX_BODY_BYTES), headers), 'recorded')
-      refused(t, await api.deliver(ofSize(MAX_BODY_BYTES + 1), headers), 413, 'body_too_large', /MAX_BODY_BYTES/)
+      t.equal((await sender.deliver(ofSize(MAX_BODY_BYTES), headers)).body.outcome, 'recorded')
+      refused(t, await sender.deliver(ofSize(MAX_BODY_BYTES + 1), headers), 413, 'body_too_large', /MAX_BODY_BYTES/)
     }
   })
 
   t.test('a Content-Length past the limit is refused before the body is sent', async (t) => {
-    const sending = request(`${api.url}/webhooks`, { method: 'POST', headers: { 'content-length': 1e9 }, agent: false })
+    const sending = request(`${url}/webhooks`, { method: 'POST', headers: { 'content-length': 1e9 }, agent: false })
     sending.flushHeaders()
     const [response] = await once(sending, 'response')
     sending.destroy()
@@ -130,7 +150,7 @@ testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
     t.equal(await outcomeOf(started(serverCall({ argumentsJson: { text: '[{'.repeat(200) } }))), 'recorded')
   })
 
-  t.test('arguments, results and deliveries come back as they went in, after a crash too', async (t) => {
+  t.test('arguments, results and deliveries come back as they went in, after a restart too', async (t) => {
     const sent = []
     for (const json of FRAGILE_JSON) {
       const call = serverCall({ argumentsJson: { $: 0 } })
@@ -161,7 +181,7 @@ testOnBothStores(t, 'the answers to a delivery', async (t, store) => {
 
 testWithRedis(t, 'a delivery that cannot be stored is answered 503, a duplicate too', async (t) => {
   const redis = await during(t, startRedis())
-  const { api } = await during(t, launchService(redis.settings))
+  const { api } = await during(t, startInProcess(redis.settings))
   const known = started(serverCall())
   await api.record(known)
   await redis.kill()

@@ -1,12 +1,12 @@
 import type { Static, TObject } from '@sinclair/typebox'
 import { type TypeCheck, TypeCompiler } from '@sinclair/typebox/compiler'
-import { phaseOf } from '../lifecycle/vocabulary.ts'
-import { fieldReader } from '../platform/protobuf-json.ts'
-import { STATUS_BY_SPELLING, ToolCall, ToolCallCompletedEvent, ToolCallStartedEvent } from '../platform/schemas.ts'
-import { APPROVAL_EVENT, COMPLETED_EVENT, type EventStatus, STARTED_EVENT } from '../platform/wire.ts'
-import { Unreadable } from '../support/json/parse.ts'
-import { isRecord, type JsonRecord } from '../support/json/values.ts'
-import { explain } from '../support/schema/explain.ts'
+import { phaseOf } from '../../lifecycle/vocabulary.ts'
+import { fieldReader } from '../../platform/protobuf-json.ts'
+import { STATUS_BY_SPELLING, ToolCall, ToolCallCompletedEvent, ToolCallStartedEvent } from '../../platform/schemas.ts'
+import { APPROVAL_EVENT, COMPLETED_EVENT, type EventStatus, STARTED_EVENT } from '../../platform/wire.ts'
+import { Unreadable } from '../../support/json/parse.ts'
+import { isRecord, type JsonRecord } from '../../support/json/values.ts'
+import { explain } from '../../support/schema/explain.ts'
 
 export interface Payload {
   /** The one of the three events that this is. */

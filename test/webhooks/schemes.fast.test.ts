@@ -3,8 +3,7 @@ import { Webhook } from 'standardwebhooks'
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { started } from '../../src/simulator/deliveries.ts'
-import { exchange } from '../../src/simulator/exchange.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 import { refused } from '../server/refused.ts'
@@ -14,8 +13,8 @@ const secondsFromNow = (seconds) => Math.floor(Date.now() / 1000) + seconds
 
 /** Each case is a function from a fresh body to its headers. */
 async function receiverFor(t, settings) {
-  const service = await during(t, launchService({ ...settings, WEBHOOK_SECRET: `${NEW}, ${OLD}` }))
-  const post = (body, headers) => exchange(`${service.url}/webhooks`, { headers, body, timeoutMs: 30_000 })
+  const service = await during(t, startInProcess({ ...settings, WEBHOOK_SECRET: `${NEW}, ${OLD}` }))
+  const post = (body, headers) => service.api.send('POST', '/webhooks', body, headers)
   const send = (sign) => {
     const body = JSON.stringify(started(serverCall({ argumentsJson: { city: 'Zürich 🏔' } })), null, 1)
     return post(body, sign(body))
@@ -45,7 +44,7 @@ function standard(body, { secrets = [NEW], skew = 0, prefix = 'webhook' } = {}) 
 }
 
 testOnBothStores(t, 'the standard scheme', async (t, store) => {
-  const { service, post, accepts, refuses } = await receiverFor(t, store.fresh())
+  const { service, post, accepts, refuses } = await receiverFor(t, store.fleeting())
 
   t.test('the log names the signature-like headers of a refused delivery, without their values', async (t) => {
     await post('{}', { 'x-acme-signature': 'a-private-digest', 'x-request-id': '1' })
@@ -60,6 +59,7 @@ testOnBothStores(t, 'the standard scheme', async (t, store) => {
   accepts('the new secret', (body) => standard(body))
   accepts('the old secret', (body) => standard(body, { secrets: [OLD] }))
   accepts('one match among several', (body) => standard(body, { secrets: [WRONG, OLD, WRONG] }))
+  accepts('the whole text of the secret as the key', (body) => standard(body, { secrets: [btoa(OLD)] }))
   accepts('svix- headers', (body) => standard(body, { prefix: 'svix' }))
   accepts('a time just under 5 minutes ago', (body) => standard(body, { skew: -280 }))
   accepts('a time just under 5 minutes ahead', (body) => standard(body, { skew: 295 }))
@@ -72,8 +72,8 @@ testOnBothStores(t, 'the standard scheme', async (t, store) => {
     ...standard(body, { skew: -100 }),
     'webhook-timestamp': String(secondsFromNow(0)),
   }))
-  refuses('an old time', /5 minutes/, (body) => standard(body, { skew: -305 }))
-  refuses('a future time', /5 minutes/, (body) => standard(body, { skew: 320 }))
+  refuses('an old time', /WEBHOOK_TOLERANCE/, (body) => standard(body, { skew: -305 }))
+  refuses('a future time', /WEBHOOK_TOLERANCE/, (body) => standard(body, { skew: 320 }))
   refuses('a time in words', /timestamp/, (body) => ({ ...standard(body), 'webhook-timestamp': 'now' }))
   refuses('an empty digest', /no signature matches/, (body) => ({ ...standard(body), 'webhook-signature': 'v1,' }))
   refuses('another version', /no signature matches/, (body) => {
@@ -85,7 +85,7 @@ testOnBothStores(t, 'the standard scheme', async (t, store) => {
 
 testOnBothStores(t, 'the hmac scheme', async (t, store) => {
   const { accepts, refuses } = await receiverFor(t, {
-    ...store.fresh(),
+    ...store.fleeting(),
     WEBHOOK_SCHEME: 'hmac',
     WEBHOOK_SIGNATURE_HEADER: 'X-Signature, x-signature-2',
   })
@@ -107,14 +107,14 @@ testOnBothStores(t, 'the hmac scheme', async (t, store) => {
   refuses('another secret', /WEBHOOK_SECRET/, (body) => signed(mac(WRONG, body)))
   refuses('a key without its whsec_', /no signature matches/, (body) => signed(mac(NEW.slice(6), body)))
   refuses('half a digest', /no signature matches/, (body) => signed(mac(NEW, body).slice(0, 32)))
-  refuses('an old time', /5 minutes/, (body) => timed(body, secondsFromNow(-305)))
-  refuses('a future time', /5 minutes/, (body) => timed(body, secondsFromNow(320)))
+  refuses('an old time', /WEBHOOK_TOLERANCE/, (body) => timed(body, secondsFromNow(-305)))
+  refuses('a future time', /WEBHOOK_TOLERANCE/, (body) => timed(body, secondsFromNow(320)))
   refuses('an unsigned time', /no signature matches/, (body) => signed(`t=${secondsFromNow(0)},v1=${mac(NEW, body)}`))
   refuses("Convoy's advanced signature", /no signature matches/, (body) => timed(body, secondsFromNow(0), ','))
 })
 
 testOnBothStores(t, 'the token scheme', async (t, store) => {
-  const { accepts, refuses } = await receiverFor(t, { ...store.fresh(), WEBHOOK_SCHEME: 'token' })
+  const { accepts, refuses } = await receiverFor(t, { ...store.fleeting(), WEBHOOK_SCHEME: 'token' })
   const sending = (authorization) => () => ({ authorization })
 
   accepts('a bearer token', sending(`Bearer ${NEW}`))
@@ -126,4 +126,10 @@ testOnBothStores(t, 'the token scheme', async (t, store) => {
   refuses('another token', /WEBHOOK_SECRET/, sending(`Bearer ${WRONG}`))
   refuses('the start of the token', /WEBHOOK_SECRET/, sending(`Bearer ${NEW.slice(0, -1)}`))
   refuses('the secret as a Basic user', /Basic password/, sending(`Basic ${btoa(`${NEW}:`)}`))
+})
+
+t.test('WEBHOOK_TOLERANCE', async (t) => {
+  const { accepts, refuses } = await receiverFor(t, { WEBHOOK_TOLERANCE: '1h' })
+  accepts('a time within it', (body) => standard(body, { skew: -3500 }))
+  refuses('a time past it', /WEBHOOK_TOLERANCE/, (body) => standard(body, { skew: -3605 }))
 })

@@ -1,24 +1,23 @@
-import type { IncomingHttpHeaders } from 'node:http'
-import type { Subject } from '../lifecycle/call.ts'
-import type { CallEvent } from '../lifecycle/event.ts'
-import { Field } from '../platform/protobuf-json.ts'
-import { parseTimestamp } from '../platform/timestamp.ts'
-import { CLIENT_SERVER_ID } from '../platform/wire.ts'
-import { decodeBody, parseJson, Unreadable } from '../support/json/parse.ts'
-import { locate, type Span, spanOfChild, textOf } from '../support/json/scan.ts'
-import { isEmptyObject, type JsonRecord } from '../support/json/values.ts'
-import { type Envelope, OpenEnvelope } from './envelope.ts'
+import { Field } from '../../platform/protobuf-json.ts'
+import { parseTimestamp } from '../../platform/timestamp.ts'
+import { CLIENT_SERVER_ID } from '../../platform/wire.ts'
+import type { Parsed } from '../../support/json/parse.ts'
+import { Unreadable } from '../../support/json/parse.ts'
+import { locate, type Span, spanOfChild, textOf } from '../../support/json/scan.ts'
+import { isEmptyObject, type JsonRecord } from '../../support/json/values.ts'
+import type { Delivery, Reading } from '../delivery.ts'
+import { OpenEnvelope, skipsElements } from './envelope.ts'
 import { readPayload } from './read-payload.ts'
+import type { Rules } from './rules.ts'
+import { plainName } from './rules.ts'
+import { holdsAnotherToolCall, holdsToolCall } from './tool-calls.ts'
 
-export interface Delivery {
-  readonly bytes: Buffer
-  readonly headers: IncomingHttpHeaders
-  readonly receivedAt: number
-}
-
-export interface Reading {
-  readonly subject: Subject
-  readonly event: CallEvent
+/** A delivery that is JSON. */
+export interface Unpacked {
+  readonly delivery: Delivery
+  readonly body: Parsed
+  /** What was around it in its batch. */
+  readonly wrapper: Parsed | undefined
 }
 
 const TOOL_CALL = new Field('toolCall')
@@ -28,8 +27,8 @@ const RESULT = new Field('resultJson')
 const END_REASON = new Field('endReason')
 
 /** A vague name on a body that mentions a tool call may be an envelope that we misread, so that is not ignored. */
-function isAnotherKind(name: string | undefined, text: string): boolean {
-  if (name === undefined || name.includes('tool_call')) return false
+function isAnotherKind(name: string, text: string): boolean {
+  if (name.includes('tool_call') || holdsToolCall(text)) return false
   return name.startsWith('llm.') || !(text.includes('toolCall') || text.includes('tool_call'))
 }
 
@@ -39,7 +38,7 @@ function readUnixTime(text: string): number | undefined {
   return /^\d{13}$/.test(text) ? Number(text) : undefined
 }
 
-function readTime(text: string | null): number | undefined {
+export function readTime(text: string | null): number | undefined {
   if (text === null) return undefined
   return parseTimestamp(text.trim()) ?? readUnixTime(text)
 }
@@ -53,22 +52,23 @@ function readExecutionTime(sent: string | number | undefined, written: () => str
   return value === 0n ? null : String(value)
 }
 
-/** Gives nothing for another kind of event, and throws `Unreadable` for an invalid one. */
-export function readDelivery(
-  envelope: Envelope,
-  { bytes, headers, receivedAt }: Delivery,
-  onIgnored?: (name: string) => void,
-): Reading | undefined {
-  const body = parseJson(decodeBody(bytes))
-  const opened = new OpenEnvelope(envelope, body, headers)
+/** Throws `Unreadable` for an invalid event. */
+export function readEvent({ envelope, ignoredNames }: Rules, { delivery, body, wrapper }: Unpacked): Reading {
+  if (skipsElements(envelope, body))
+    throw new Unreadable('ENVELOPE_PAYLOAD points at one of several elements; point ENVELOPE_BATCH at their array')
+  const { headers, receivedAt } = delivery
+  const opened = new OpenEnvelope(envelope, body, headers, wrapper)
   const name = opened.text('ENVELOPE_EVENT_NAME')
-  const plainName = name?.trim().toLowerCase()
-  if (isAnotherKind(plainName, body.text)) return void onIgnored?.(name as string)
-  const { eventName, status, toolCall, executionTimeMs } = readPayload(opened.payload, plainName)
+  const plain = name === null ? undefined : plainName(name)
+  if (name && plain !== undefined && (ignoredNames.has(plain) || isAnotherKind(plain, body.text)))
+    return { kind: 'ignored', delivery, name }
+  const { eventName, status, toolCall, executionTimeMs } = readPayload(opened.payload, plain)
 
   const payload = opened.payload as JsonRecord
   const pathOf = (field: Field): string[] => [...opened.payloadPath, field.keyIn(payload) as string]
   const located = locate(body.text, pathOf(TOOL_CALL))
+  if (holdsAnotherToolCall(body.text, located.span, payload))
+    throw new Unreadable('the body holds a second toolCall, and only one event is read from it')
   const written = TOOL_CALL.valueIn(payload) as JsonRecord
   const spanOf = (field: Field): Span | null => {
     const key = field.keyIn(written)
@@ -77,6 +77,8 @@ export function readDelivery(
   const argumentsSpan = spanOf(ARGUMENTS)
 
   return {
+    kind: 'event',
+    delivery,
     subject: {
       conversationKey: opened.text('ENVELOPE_CONVERSATION'),
       toolCallId: toolCall.id,

@@ -1,13 +1,13 @@
 // The platform's envelope is unknown, so where each value lives is data, and a setting replaces any row.
 import type { IncomingHttpHeaders } from 'node:http'
-import type { Place } from '../config/readers.ts'
-import type { Settings } from '../config/settings.ts'
-import { snakeCase } from '../platform/protobuf-json.ts'
-import type { Parsed } from '../support/json/parse.ts'
-import { spanAt, textOf } from '../support/json/scan.ts'
-import { isRecord, type JsonRecord } from '../support/json/values.ts'
+import type { Place } from '../../config/readers.ts'
+import type { Settings } from '../../config/settings.ts'
+import { snakeCase } from '../../platform/protobuf-json.ts'
+import type { Parsed } from '../../support/json/parse.ts'
+import { spanAt, textOf } from '../../support/json/scan.ts'
+import { isRecord, type JsonRecord } from '../../support/json/values.ts'
 
-export type EnvelopeSetting = Extract<keyof Settings, `ENVELOPE_${string}`>
+export type EnvelopeSetting = Exclude<Extract<keyof Settings, `ENVELOPE_${string}`>, 'ENVELOPE_BATCH'>
 
 /** `inPayload` is a field beside `toolCall`, wherever that is. */
 type Location = Place | { readonly inPayload: string }
@@ -29,13 +29,24 @@ function inContext(...names: string[]): Location[] {
 
 const USUAL_PLACES: Envelope = {
   ENVELOPE_PAYLOAD: [...fields('payload', 'data'), { path: [] }],
-  ENVELOPE_EVENT_NAME: [...fields('eventType', 'eventName', 'type', 'event'), ...headers('ce-type', 'x-outpost-topic')],
-  ENVELOPE_EVENT_ID: [...fields('eventId', 'id'), ...headers('webhook-id', 'svix-id', 'ce-id')],
+  ENVELOPE_EVENT_NAME: [
+    ...fields('eventType', 'eventName', 'type', 'event'),
+    ...headers('ce-type', 'x-outpost-topic', 'webhook-topic'),
+  ],
+  ENVELOPE_EVENT_ID: [...fields('eventId', 'id'), ...headers('webhook-id', 'svix-id', 'ce-id', 'x-outpost-event-id')],
   ENVELOPE_TIME: [...fields('timestamp', 'occurredAt', 'createdAt', 'time'), ...headers('ce-time')],
   ENVELOPE_CONVERSATION: inContext('conversationKey', 'conversationId'),
   ENVELOPE_RUN: inContext('runId'),
   ENVELOPE_USER: inContext('userId'),
 }
+
+/** What an event takes from the object around its batch, if it has none of its own. */
+const SHARED_BY_BATCH: ReadonlySet<EnvelopeSetting> = new Set([
+  'ENVELOPE_TIME',
+  'ENVELOPE_CONVERSATION',
+  'ENVELOPE_RUN',
+  'ENVELOPE_USER',
+])
 
 export function envelopeFrom(settings: Pick<Settings, EnvelopeSetting>): Envelope {
   const rows = Object.entries(USUAL_PLACES).map(([name, usual]) => {
@@ -45,10 +56,32 @@ export function envelopeFrom(settings: Pick<Settings, EnvelopeSetting>): Envelop
   return Object.fromEntries(rows)
 }
 
-function valueAt(root: unknown, path: readonly string[]): unknown {
+export function valueAt(root: unknown, path: readonly string[]): unknown {
   let value = root
   for (const key of path) value = typeof value === 'object' && value ? (value as JsonRecord)[key] : undefined
   return value
+}
+
+const isIndex = (key: string): boolean => /^\d+$/.test(key)
+
+function firstPayloadPath({ ENVELOPE_PAYLOAD: [place] }: Envelope): readonly string[] {
+  return place && 'path' in place ? place.path : []
+}
+
+/** Whether ENVELOPE_PAYLOAD names an element of the array at `path`, or something within one. */
+export function pointsInto(envelope: Envelope, path: readonly string[]): boolean {
+  const named = firstPayloadPath(envelope)
+  return isIndex(named[path.length] ?? '') && path.every((key, n) => key === named[n])
+}
+
+/** Whether ENVELOPE_PAYLOAD picks one element of an array that has others. */
+export function skipsElements(envelope: Envelope, body: Parsed): boolean {
+  let value = body.value
+  for (const key of firstPayloadPath(envelope)) {
+    if (Array.isArray(value) && value.length > 1 && isIndex(key)) return true
+    value = valueAt(value, [key])
+  }
+  return false
 }
 
 /** One delivery, seen through the table. */
@@ -56,13 +89,15 @@ export class OpenEnvelope {
   readonly #envelope: Envelope
   readonly #body: Parsed
   readonly #headers: IncomingHttpHeaders
+  readonly #around: OpenEnvelope | undefined
   readonly payload: JsonRecord | undefined
   readonly payloadPath: readonly string[] = []
 
-  constructor(envelope: Envelope, body: Parsed, headers: IncomingHttpHeaders) {
+  constructor(envelope: Envelope, body: Parsed, headers: IncomingHttpHeaders, wrapper?: Parsed) {
     this.#envelope = envelope
     this.#body = body
     this.#headers = headers
+    this.#around = wrapper && new OpenEnvelope(envelope, wrapper, {})
     for (const place of envelope.ENVELOPE_PAYLOAD) {
       if (!('path' in place)) continue
       const value = valueAt(body.value, place.path)
@@ -81,7 +116,7 @@ export class OpenEnvelope {
       if (typeof value !== 'number' || 'header' in place) continue
       return this.rawAt('path' in place ? place.path : [...this.payloadPath, place.inPayload])
     }
-    return null
+    return this.#around && SHARED_BY_BATCH.has(row) ? this.#around.text(row) : null
   }
 
   /** The value at `path`, as it was written. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import t from 'tap'
 import { APPROVAL_EVENT, STARTED_EVENT } from '../../src/platform/wire.ts'
-import { launchService } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
 import { refused } from '../server/refused.ts'
 
@@ -9,7 +9,7 @@ const NOON = '2026-09-16T12:00:00.000Z'
 const toolCall = (fields = { status: 'EXECUTING' }) => ({ id: randomUUID(), name: 'lookup', ...fields })
 
 testOnBothStores(t, 'the usual places', async (t, store) => {
-  const { api } = await during(t, launchService(store.fresh()))
+  const { api } = await during(t, startInProcess(store.fleeting()))
   const read = async (body, headers) => api.call((await api.deliver(body, headers)).body.callKey)
   const around = (envelope, headers) => read({ ...envelope, payload: { toolCall: toolCall() } }, headers)
 
@@ -25,13 +25,24 @@ testOnBothStores(t, 'the usual places', async (t, store) => {
 
   t.test('the payload', async (t) => {
     const named = (name) => ({ toolCall: toolCall({ name, status: 'EXECUTING' }) })
-    t.has(await read({ ...named('top'), data: named('data'), payload: named('payload') }), { toolName: 'payload' })
-    t.has(await read({ ...named('top'), data: named('data'), payload: null }), { toolName: 'data' })
+    t.has(await read({ data: {}, payload: named('payload') }), { toolName: 'payload' })
+    t.has(await read({ data: named('data'), payload: null }), { toolName: 'data' })
     t.has(await read(named('top')), { toolName: 'top' })
+    refused(t, await api.deliver({ ...named('top'), data: {} }), 400, 'invalid_event', /toolCall is missing/)
   })
 
   t.test("the event's name", async (t) => {
-    const places = ['eventType', 'event_type', 'eventName', 'event_name', 'type', 'event', 'ce-type', 'x-outpost-topic']
+    const places = [
+      'eventType',
+      'event_type',
+      'eventName',
+      'event_name',
+      'type',
+      'event',
+      'ce-type',
+      'x-outpost-topic',
+      'webhook-topic',
+    ]
     await winInOrder(
       t,
       places,
@@ -100,8 +111,8 @@ testOnBothStores(t, 'the usual places', async (t, store) => {
 testOnBothStores(t, 'a setting replaces its row', async (t, store) => {
   const { api } = await during(
     t,
-    launchService({
-      ...store.fresh(),
+    startInProcess({
+      ...store.fleeting(),
       ENVELOPE_PAYLOAD: '/records/0/body',
       ENVELOPE_EVENT_NAME: 'header:X-Event-Name',
       ENVELOPE_EVENT_ID: '/meta/a~1b~0c',
