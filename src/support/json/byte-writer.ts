@@ -33,8 +33,8 @@ export class ByteWriter {
   /** Writes again what it has written from `start` to `end`. */
   repeat(start: number, end: number): void {
     this.#reserve(end - start)
-    this.#bytes.copyWithin(this.length, start, end)
-    this.length += end - start
+    if (end - start > SHORT_TEXT) this.length += this.#bytes.copy(this.#bytes, this.length, start, end)
+    else for (let at = start; at < end; at++) this.byte(this.#bytes[at] as number)
   }
 
   remove(start: number, end: number): void {

@@ -1,5 +1,5 @@
-// One spelling for each JSON value, whatever its spacing, escapes and order of keys. Digests of it are stored, so it
-// never changes. It is written in one pass, and makes no string for a number or an element, as there may be millions.
+// One spelling for each JSON value, whatever its spacing, escapes and order of keys. It is written in one pass, and
+// makes no string for a number or an element, as there may be millions.
 import { ByteWriter } from './byte-writer.ts'
 import {
   CLOSE_ARRAY,
@@ -16,82 +16,76 @@ import {
   SMALL_E,
   ZERO,
 } from './characters.ts'
+import { orderOf, type Rank } from './member-order.ts'
 import { endOfValue, keyAt, skipSpace, startOfNextChild, startOfValueAfter } from './scan.ts'
 
-export type Numbers = 'exact' | 'doubles'
+export interface Style {
+  readonly numbers: 'exact' | 'doubles'
+  readonly rank: Rank
+}
 
 /** Within these limits, no two numbers are the same double. */
 const DOUBLE_DIGITS = 15
 const DOUBLE_SCALE = 290
 
-export function canonical(text: string, numbers: Numbers): Buffer {
+export function canonical(text: string, style: Style): Buffer {
   const out = new ByteWriter(2 * text.length)
-  writeValue(out, text, skipSpace(text, 0), numbers)
+  writeValue(out, text, skipSpace(text, 0), style)
   return out.written
 }
 
 /** Like each function below, it returns where in `text` the value ends. */
-function writeValue(out: ByteWriter, text: string, start: number, numbers: Numbers): number {
+function writeValue(out: ByteWriter, text: string, start: number, style: Style): number {
   const first = text.charCodeAt(start)
-  if (first === MINUS || isDigit(first)) return writeNumber(out, text, start, numbers)
-  if (first === OPEN_ARRAY) return writeArray(out, text, start, numbers)
-  if (first === OPEN_OBJECT) return writeObject(out, text, start, numbers)
+  if (first === MINUS || isDigit(first)) return writeNumber(out, text, start, style.numbers)
+  if (first === OPEN_ARRAY) return writeArray(out, text, start, style)
+  if (first === OPEN_OBJECT) return writeObject(out, text, start, style)
   const end = endOfValue(text, start)
   const scalar = text.slice(start, end)
   out.text(first === QUOTE && scalar.includes('\\') ? JSON.stringify(JSON.parse(scalar)) : scalar)
   return end
 }
 
-function writeArray(out: ByteWriter, text: string, start: number, numbers: Numbers): number {
+function writeArray(out: ByteWriter, text: string, start: number, style: Style): number {
   out.byte(OPEN_ARRAY)
   const first = skipSpace(text, start + 1)
   let at = first
   while (text.charCodeAt(at) !== CLOSE_ARRAY) {
     if (at > first) out.byte(COMMA)
-    at = startOfNextChild(text, writeValue(out, text, at, numbers))
+    at = startOfNextChild(text, writeValue(out, text, at, style))
   }
   out.byte(CLOSE_ARRAY)
   return at + 1
 }
 
-function writeObject(out: ByteWriter, text: string, start: number, numbers: Numbers): number {
+function writeObject(out: ByteWriter, text: string, start: number, style: Style): number {
   out.byte(OPEN_OBJECT)
   const keys: string[] = []
   const bounds = [out.length]
-  let isSorted = true
   let at = skipSpace(text, start + 1)
   while (text.charCodeAt(at) !== CLOSE_OBJECT) {
-    const keyEnd = writeValue(out, text, at, numbers)
-    const key = keyAt(text, at, keyEnd)
-    isSorted &&= keys.length === 0 || (keys.at(-1) as string) < key
+    const keyEnd = writeValue(out, text, at, style)
+    keys.push(keyAt(text, at, keyEnd))
     out.byte(COLON)
-    at = startOfNextChild(text, writeValue(out, text, startOfValueAfter(text, keyEnd), numbers))
+    at = startOfNextChild(text, writeValue(out, text, startOfValueAfter(text, keyEnd), style))
     out.byte(COMMA)
-    keys.push(key)
     bounds.push(out.length)
   }
-  if (!isSorted) sortMembers(out, keys, bounds)
+  if (keys.length > 1) reorder(out, bounds, orderOf(keys, style.rank))
   if (keys.length > 0) out.length--
   out.byte(CLOSE_OBJECT)
   return at + 1
 }
 
-/** Member `n` is written from `bounds[n]` to `bounds[n + 1]`. Of a repeated key the last stays. */
-function sortMembers(out: ByteWriter, keys: readonly string[], bounds: readonly number[]): void {
-  const order = keys
-    .map((_, n) => n)
-    .sort((a, b) => ((keys[a] as string) < (keys[b] as string) ? -1 : keys[a] === keys[b] ? b - a : 1))
-  const unsortedEnd = out.length
-  let previous: string | undefined
-  for (const n of order) {
-    if (keys[n] !== previous) out.repeat(bounds[n] as number, bounds[n + 1] as number)
-    previous = keys[n]
-  }
-  out.remove(bounds[0] as number, unsortedEnd)
+/** Member `n` is written from `bounds[n]` to `bounds[n + 1]`. */
+function reorder(out: ByteWriter, bounds: readonly number[], order: readonly number[]): void {
+  const end = out.length
+  for (const n of order) out.repeat(bounds[n] as number, bounds[n + 1] as number)
+  out.remove(bounds[0] as number, end)
 }
 
 /** Its digits, without zeros at either end, and a power of ten: 1.50 and 15e-1 both give 15e-1. */
-function writeNumber(out: ByteWriter, text: string, start: number, numbers: Numbers): number {
+function writeNumber(out: ByteWriter, text: string, start: number, numbers: Style['numbers']): number {
   const isNegative = text.charCodeAt(start) === MINUS
   let [first, last, point] = [-1, -1, -1]
   let end = isNegative ? start + 1 : start

@@ -1,5 +1,11 @@
 import { hash } from 'node:crypto'
-import { canonical } from './canonical.ts'
+import { canonical, type Style } from './canonical.ts'
+import { ALPHABETICAL, BY_HASH } from './member-order.ts'
+
+/** Digests are stored, so what this style writes never changes. */
+const DIGESTED: Style = { numbers: 'exact', rank: ALPHABETICAL }
+const EXACT: Style = { numbers: 'exact', rank: BY_HASH }
+const AS_DOUBLES: Style = { numbers: 'doubles', rank: BY_HASH }
 
 /** 120 bits of SHA-256, as 20 characters that are safe in a URL and in a key. */
 export function digest(data: string | Buffer): string {
@@ -7,18 +13,18 @@ export function digest(data: string | Buffer): string {
 }
 
 export function digestOfJson(text: string): string {
-  return digest(canonical(text, 'exact'))
+  return digest(canonical(text, DIGESTED))
 }
 
 export function sameJson(a: string, b: string): boolean {
-  return a === b || canonical(a, 'exact').equals(canonical(b, 'exact'))
+  return a === b || canonical(a, EXACT).equals(canonical(b, EXACT))
 }
 
 /** For a value that went through the platform, whose protobuf keeps numbers as doubles. */
 export function sameJsonAsDoubles(a: string, b: string): boolean {
-  return a === b || canonical(a, 'doubles').equals(canonical(b, 'doubles'))
+  return a === b || canonical(a, AS_DOUBLES).equals(canonical(b, AS_DOUBLES))
 }
 
 export function digestOfJsonAsDoubles(text: string): string {
-  return digest(canonical(text, 'doubles'))
+  return digest(canonical(text, { ...DIGESTED, numbers: 'doubles' }))
 }

@@ -4,6 +4,7 @@ import * as fc from 'fast-check'
 import t from 'tap'
 import { digest, digestOfJson, sameJson, sameJsonAsDoubles } from '../../../src/support/json/equality.ts'
 import { parseLazily } from '../../../src/support/json/lazy.ts'
+import { BY_HASH } from '../../../src/support/json/member-order.ts'
 import { childrenOf, locate, nestsDeeperThan, textOf } from '../../../src/support/json/scan.ts'
 import { checkSyntax } from '../../../src/support/json/syntax.ts'
 import { isJson } from '../../../src/support/json/values.ts'
@@ -133,6 +134,17 @@ holds(
   ),
   5 * RUNS,
 )
+
+t.test('wide objects, in which keys repeat and some have the same hash', async (t) => {
+  const members = Array.from({ length: 60_000 }, (_, n) => `"${digest(String(n))}":${n}`)
+  t.ok(new Set(members.map((member) => BY_HASH(member.slice(1, 21)))).size < members.length)
+  const stale = members[7].replace(':7', ':8')
+  const [a, b, c] = [members, [stale, ...members.toReversed()], [...members, stale]].map((each) => `{${each}}`)
+  t.strictSame([sameJson(a, b), sameJsonAsDoubles(a, b), sameJson(a, c)], [true, true, false])
+  t.equal(digestOfJson(b), digest(storedSpelling(a)))
+  const few = members.slice(0, 60)
+  t.ok(sameJson(`{${few}}`, `{${few},${few}}`), 'one that is wide only by its repeats')
+})
 
 t.test('near misses', async (t) => {
   for (const [a, b] of [
