@@ -1,4 +1,5 @@
-import { type Call, endingOf } from '../lifecycle/call.ts'
+import type { Call } from '../lifecycle/call.ts'
+import { endingOf } from '../lifecycle/call.ts'
 import { changesBetween } from '../lifecycle/changes.ts'
 import { markerOf } from '../lifecycle/erasure.ts'
 import { CHANGE_TYPES, type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
@@ -107,8 +108,7 @@ export class Calls {
     const id = idOf(call.key)
     const before = transaction.guess(CALL, id)
     if (call === before) return before
-    const endsNow = !call.erased && endingOf(call) && !(before && endingOf(before))
-    const countsByName = endsNow ? this.namedTools.admits(call.toolName) : call.countsByName
+    const countsByName = call.countsByName || (!call.erased && this.namedTools.admits(call.toolName))
     const saved: Call = { ...this.redaction.stored(before, call), countsByName, format: 2 }
     transaction.put(CALL, id, saved)
     touchSharedId(transaction, saved, 0)

@@ -5,6 +5,7 @@ import type { IndexUse } from '../store/contract.ts'
 import { type Entry, entry, type Index } from '../store/contract.ts'
 import { idOf, label, positionAt } from '../store/ids.ts'
 import { stateIndexOf } from './states.ts'
+import { FAILED_AT, failureTimeOf } from './statistics/failures.ts'
 
 // In order of creation.
 export const WITHOUT_CONVERSATION: Index = { name: 'calls', value: 'without-conversation' }
@@ -77,6 +78,8 @@ export function entriesOf(call: Call, other: Call | undefined): Entry[] {
 
   const timer = timerOf(call)
   const idle = idleSince(call)
+  const failedAt = failureTimeOf(call)
+  if (failedAt !== undefined) entries.push(timed(FAILED_AT, failedAt, call))
   if (submission?.state === 'queued') entries.push(timed(QUEUED_SINCE, submission.queuedAt, call))
   if (awaitsApproval(call)) entries.push(timed(APPROVALS, decisionDueAt(call) ?? Number.POSITIVE_INFINITY, call))
   if (timer && !state.overdue)

@@ -20,6 +20,6 @@ export const CALL: Kind<Call> = {
       entries: call.sharesId ? entries.concat(sharedIdEntriesOf(call)) : entries,
       tallies: call.erased ? [] : talliesOf(call),
     }
-    return call.format === 1 ? rowsInFormat1(rows) : rows
+    return call.format === 1 ? rowsInFormat1(call, rows) : rows
   },
 }

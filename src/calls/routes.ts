@@ -12,7 +12,7 @@ import { actOnCall } from './act-on-call.ts'
 import type { Calls } from './calls.ts'
 import type { Deadlines } from './deadlines.ts'
 import { CallFilters, Selection } from './filters.ts'
-import type { CallList, Finder } from './finder.ts'
+import type { Finder } from './finder.ts'
 import { CallPage, CallView } from './schemas.ts'
 import type { CallViews } from './view.ts'
 
@@ -79,10 +79,6 @@ function waitingTime(text: string | undefined): number {
 }
 
 export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, deadlines, audit, endings }) => {
-  const pageText = ({ calls, nextCursor }: CallList): string[] => [
-    `{"calls":[${calls.map((call) => views.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`,
-  ]
-
   const awaitEnd = async (key: string, wait: number, reply: FastifyReply): Promise<void> => {
     const patience = new AbortController()
     using _timer = setTimeout(() => patience.abort(), wait)
@@ -93,13 +89,13 @@ export const callRoutes: Routes<Parts> = async (server, { calls, finder, views, 
   server.get('/v1/calls', { schema: listSchema }, ({ query, outbox }, reply) => {
     const { limit = DEFAULT_PAGE_SIZE, cursor, ...filters } = query
     return outbox.sendJson(reply, async () =>
-      pageText(await finder.calls(new Selection(filters), limit, cursor, untilClosed(reply))),
+      views.page(await finder.calls(new Selection(filters), limit, cursor, untilClosed(reply))),
     )
   })
 
   server.get('/v1/approvals', { schema: approvalsSchema }, ({ query, outbox }, reply) =>
     outbox.sendJson(reply, async () =>
-      pageText(await finder.approvals(query.overdue, query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+      views.page(await finder.approvals(query.overdue, query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
     ),
   )
 

@@ -19,6 +19,7 @@ import { phaseOf } from '../lifecycle/vocabulary.ts'
 import { isoTime } from '../platform/timestamp.ts'
 import { timeOf } from '../store/ids.ts'
 import { listWithBodies } from '../support/json/parts.ts'
+import type { CallList } from './finder.ts'
 import type { Redaction } from './redaction.ts'
 import type { CallView, EventView, ExecutionView, SubmissionView } from './schemas.ts'
 
@@ -73,6 +74,10 @@ export class CallViews {
       ),
     )
     yield '}'
+  }
+
+  page({ calls, nextCursor }: CallList): string[] {
+    return [`{"calls":[${calls.map((call) => this.summary(call))}],"nextCursor":${JSON.stringify(nextCursor)}}`]
   }
 
   /** Null, too, where the call lacks a value that the link needs. */

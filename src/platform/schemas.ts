@@ -1,5 +1,5 @@
 // The platform's messages, with field names in camelCase and nulls left out. Unknown fields are allowed throughout.
-import { FormatRegistry, type Static, Type } from '@sinclair/typebox'
+import { CloneType, FormatRegistry, type Static, Type } from '@sinclair/typebox'
 import { JsonObject, OneOf } from '../support/schema/building-blocks.ts'
 import { parseTimestamp } from './timestamp.ts'
 import { type EventStatus, PRE_TERMINAL_STATUSES, STATUS_PREFIX, TERMINAL_STATUSES } from './wire.ts'
@@ -59,7 +59,9 @@ export type ClientToolResult = Static<typeof ClientToolResult>
 export const ClientToolResult = Type.Object({
   toolCallId: Type.String({ minLength: 1, description: "The pending ToolCall's `id`" }),
   toolName: Type.String({ minLength: 1, description: "The pending ToolCall's `name`" }),
-  resultJson: Type.Optional(JsonObject),
+  resultJson: Type.Optional(
+    CloneType(JsonObject, { description: 'Empty or absent records FAILED', examples: [{ found: true }] }),
+  ),
   error: Type.Optional(Type.Unknown({ description: 'Kept on the call. The platform does not read it' })),
 })
 

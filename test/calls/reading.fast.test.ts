@@ -104,7 +104,7 @@ testOnBothStores(t, 'filters and totals', async (t, store) => {
     })
     const tool = (name) => stats.tools.find(({ toolName }) => toolName === name)
     t.hasStrict(tool('lookup_order'), { count: 1, failureRate: 1, p50Ms: null }, 'a negative time is left out')
-    t.ok(Math.abs(tool('search_docs').p50Ms - 240) <= 24)
+    t.equal(tool('search_docs').p50Ms, 240)
     for (const periods of [stats.lastHour, stats.lastDay])
       t.equal(periods.filter(({ byStatus }) => byStatus.COMPLETED === 1).length, 1)
   })

@@ -31,6 +31,15 @@ async function opensWhole(t, settings, { recordedAt, contents }) {
     launchService({ ...settings, ...platform.settings, WEBHOOK_SCHEME: 'token', WEBHOOK_SECRET, ...after(0) }),
   )
   const { api } = service
+  // Format 1 gave percentiles within 10%. Once its calls are migrated, each tool's is the very time of its one call.
+  for (const tool of contents.stats.tools) {
+    const call = contents.calls.find(({ toolName, executionTimeMs }) => toolName === tool.toolName && executionTimeMs)
+    tool.p50Ms = tool.p95Ms = Number(call.executionTimeMs)
+  }
+  await until('every call is migrated', async () => {
+    const { byTool, total } = await api.stats()
+    return byTool.reduce((sum, tool) => sum + tool.total, 0) === total
+  })
   t.strictSame(withFieldsOf(contents, await contentsOf(api)), contents)
 
   for (const { key, toolCallId, toolName, status, events } of contents.calls) {

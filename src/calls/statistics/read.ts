@@ -5,22 +5,17 @@ import type { Database } from '../../store/database.ts'
 import { timeOf } from '../../store/ids.ts'
 import { scanMembers } from '../../store/paging.ts'
 import { HOUR, MINUTE } from '../../support/units.ts'
-import type { Calls } from '../calls.ts'
 import { QUEUED_SINCE, submissionIndex, WITHOUT_CONVERSATION } from '../indexes.ts'
 import { STATE_INDEXES, type StateIndex } from '../states.ts'
-import type { Outcomes, Period, Stats, ToolStats } from './schemas.ts'
-import { BY_PERIOD, BY_TOOL, durationOfStep, parseToolTally, periodName } from './tallies.ts'
+import { countEach, sum } from './counting.ts'
+import type { Period, Stats } from './schemas.ts'
+import { BY_APPROVAL, BY_PERIOD, periodName } from './tallies.ts'
+import { readToolStats, readToolTotals } from './tools.ts'
 
-export type Totals = Omit<Stats, 'quarantined' | 'tools' | 'lastHour' | 'lastDay'>
-
-const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0)
-
-function countEach<Name extends string>(
-  names: readonly Name[],
-  count: (name: Name) => number | undefined,
-): Record<Name, number> {
-  return Object.fromEntries(names.map((name) => [name, count(name) ?? 0])) as Record<Name, number>
-}
+export type Totals = Pick<
+  Stats,
+  'total' | 'byStatus' | 'bySubmission' | 'overdue' | 'withoutConversation' | 'oldestQueuedAt'
+>
 
 export async function readTotals(database: Database): Promise<Totals> {
   const [ofStates, [withoutConversation = 0, ...ofSubmissions], [oldestQueued]] = await Promise.all([
@@ -40,35 +35,6 @@ export async function readTotals(database: Database): Promise<Totals> {
   }
 }
 
-function percentile(steps: readonly [step: number, count: number][], share: number): number | null {
-  let left = Math.ceil(sum(steps.map(([, count]) => count)) * share)
-  for (const [step, count] of steps) {
-    left -= count
-    if (left <= 0) return durationOfStep(step)
-  }
-  return null
-}
-
-function toolStats(toolName: string | null, measures: ReadonlyMap<string, number>): ToolStats {
-  const byStatus: Outcomes = countEach(TERMINAL_STATUSES, (status) => measures.get(status))
-  const count = sum(Object.values(byStatus))
-  const steps = [...measures]
-    .map(([measure, times]): [number, number] => [Number(measure), times])
-    .filter(([step]) => !Number.isNaN(step))
-    .sort(([a], [b]) => a - b)
-  const failureRate = (byStatus.FAILED + byStatus.TIMED_OUT) / count
-  return { toolName, count, byStatus, failureRate, p50Ms: percentile(steps, 0.5), p95Ms: percentile(steps, 0.95) }
-}
-
-export async function readToolStats(database: Database): Promise<ToolStats[]> {
-  const byTool = new Map<string | null, Map<string, number>>()
-  for (const [name, count] of await database.tallies(BY_TOOL)) {
-    const [measure, toolName] = parseToolTally(name)
-    byTool.getOrInsertComputed(toolName, () => new Map()).set(measure, count)
-  }
-  return Array.from(byTool, ([toolName, measures]) => toolStats(toolName, measures)).sort((a, b) => b.count - a.count)
-}
-
 async function readPeriods(database: Database, length: number, count: number): Promise<Period[]> {
   const current = Math.floor(Date.now() / length)
   const starts = Array.from({ length: count }, (_, n) => (current - count + 1 + n) * length)
@@ -80,18 +46,15 @@ async function readPeriods(database: Database, length: number, count: number): P
   }))
 }
 
-export async function readStats(database: Database): Promise<Omit<Stats, 'quarantined'>> {
-  const [totals, tools, lastHour, lastDay] = await Promise.all([
+export async function readStats(database: Database): Promise<Omit<Stats, 'quarantined' | 'hasApprovalUrl'>> {
+  const [totals, byApproval, byTool, tools, lastHour, lastDay] = await Promise.all([
     readTotals(database),
+    database.tallies(BY_APPROVAL),
+    readToolTotals(database),
     readToolStats(database),
     readPeriods(database, MINUTE, 60),
     readPeriods(database, HOUR, 24),
   ])
-  return { ...totals, tools, lastHour, lastDay }
-}
-
-/** Tools whose calls have all gone give up their place among the named ones, and other replicas' tools take theirs. */
-export async function refreshNamedTools(database: Database, calls: Calls): Promise<boolean> {
-  calls.namedTools.replace((await readToolStats(database)).flatMap(({ toolName }) => toolName ?? []))
-  return false
+  const approvals = countEach(['live', 'expired'], (name) => byApproval.get(name))
+  return { ...totals, approvals, byTool, tools, lastHour, lastDay }
 }

@@ -1,22 +1,30 @@
-import { type Call, endingOf } from '../../lifecycle/call.ts'
+import { awaitsApproval, type Call, endingOf } from '../../lifecycle/call.ts'
 import type { TerminalStatus } from '../../platform/wire.ts'
 import type { Tally } from '../../store/contract.ts'
 import { HOUR, MINUTE } from '../../support/units.ts'
 
-/** Named `<status or duration step> <tool's name as JSON>`. */
-export const BY_TOOL = 'tools'
+// These three are named `<measure> <tool's name as JSON>`.
+export const TOTALS = 'totals'
+export const OUTCOMES = 'tools'
+export const DURATIONS = 'durations'
+
 export const BY_PERIOD = 'periods'
+export const BY_APPROVAL = 'approvals'
 
-/** Each step is 20% longer than the last, so a step's middle is within 10% of all in it. */
-const DURATION_GROWTH = 1.2
-const NONE: readonly Tally[] = []
-
-export function durationOfStep(step: number): number {
-  return Math.round(DURATION_GROWTH ** step)
+/** To a multiple of 1, 2 or 5 times a power of ten, within 2%. So there are few of them, and round ones stay exact. */
+export function roundedDuration(ms: number): number {
+  const widest = Math.max(1, ms / 25)
+  const power = 10 ** Math.floor(Math.log10(widest))
+  const step = power * (widest >= 5 * power ? 5 : widest >= 2 * power ? 2 : 1)
+  return Math.round(ms / step) * step
 }
 
 export function periodName(length: number, time: number, status: TerminalStatus): string {
   return `${length === HOUR ? 'h' : 'm'}${Math.floor(time / length)} ${status}`
+}
+
+export function toolTally(group: string, measure: string | number, { countsByName, toolName }: Call): Tally {
+  return { group, name: `${measure} ${JSON.stringify(countsByName ? toolName : null)}` }
 }
 
 export function parseToolTally(name: string): [measure: string, toolName: string | null] {
@@ -25,17 +33,18 @@ export function parseToolTally(name: string): [measure: string, toolName: string
 }
 
 export function talliesOf(call: Call): readonly Tally[] {
+  const tallies = [toolTally(TOTALS, 'all', call)]
+  if (awaitsApproval(call))
+    tallies.push({ group: BY_APPROVAL, name: call.wasOverdue && !call.execution ? 'expired' : 'live' })
   const ending = endingOf(call)
-  if (!ending) return NONE
+  if (!ending) return tallies
   const status = ending.status as TerminalStatus
-  const tool = JSON.stringify(call.countsByName ? call.toolName : null)
-  const tallies = [
+  tallies.push(
     { group: BY_PERIOD, name: periodName(MINUTE, ending.receivedAt, status) },
     { group: BY_PERIOD, name: periodName(HOUR, ending.receivedAt, status) },
-    { group: BY_TOOL, name: `${status} ${tool}` },
-  ]
+    toolTally(OUTCOMES, status, call),
+  )
   const duration = Number(ending.executionTimeMs)
-  if (duration > 0)
-    tallies.push({ group: BY_TOOL, name: `${Math.round(Math.log(duration) / Math.log(DURATION_GROWTH))} ${tool}` })
+  if (duration > 0) tallies.push(toolTally(DURATIONS, roundedDuration(duration), call))
   return tallies
 }
