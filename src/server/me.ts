@@ -12,7 +12,7 @@ const schema = routeSchema({
   tags: ['Operations'],
   operationId: 'getMe',
   summary: 'Say whose token this is',
-  response: { 200: Me, ...errors('unauthorized', 'forbidden') },
+  response: { 200: Me, ...errors('unauthorized', 'forbidden', 'overloaded') },
 })
 
 export const meRoutes: Routes<object> = async (server) => {

@@ -17,14 +17,22 @@ const GUARDED = [
   'GET /v1/stream',
   'GET /v1/problems',
   'GET /v1/backup',
+  'GET /v1/export',
+  'GET /v1/me',
+  'GET /v1/advice',
   'GET /v1/quarantine',
+  'GET /v1/quarantine/{id}/advice',
   'POST /v1/quarantine/replay',
   'DELETE /v1/quarantine/{id}',
   'POST /v1/calls/{key}/retry',
+  'POST /v1/calls/{key}/dismiss',
+  'POST /v1/calls/{key}/result',
+  'POST /v1/calls/{key}/decision',
+  'POST /v1/calls/{key}/reveal',
   'POST /api/v1/llm/submit-client-tool-results',
   'POST /api/v1/llm/submit-client-tool-results-sync',
 ]
-const OPEN = ['GET /healthz', 'GET /readyz', 'POST /webhooks']
+const OPEN = ['GET /healthz', 'GET /readyz', 'GET /webhooks', 'POST /webhooks']
 
 const bearer = (token) => ({ authorization: `Bearer ${token}` })
 

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import t from 'tap'
 import { SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../../src/platform/wire.ts'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
-import { completed, started } from '../../src/simulator/deliveries.ts'
+import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
 import { Platform } from '../../src/simulator/platform.ts'
 import { standardHeaders, standardKey } from '../../src/support/signing/standard-webhooks.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
 import { startInProcess } from '../fixtures/in-process.ts'
+import { scratchDir } from '../fixtures/scratch-dir.ts'
 import { during } from '../fixtures/suites.ts'
 
 const KEY = standardKey(CREDENTIALS.WEBHOOK_SECRET)
@@ -14,7 +17,9 @@ const authorization = `Bearer ${CREDENTIALS.API_TOKEN}`
 
 t.test('inject() works on every route', async (t) => {
   const platform = await during(t, Platform.start())
-  const { server } = await during(t, startInProcess({ ...platform.settings, MAX_BODY_BYTES: '1MiB' }))
+  const TOOLS_FILE = join(scratchDir(), 'tools.json')
+  writeFileSync(TOOLS_FILE, JSON.stringify({ refund: { url: platform.url, approval: true } }))
+  const { server } = await during(t, startInProcess({ ...platform.settings, TOOLS_FILE, MAX_BODY_BYTES: '1MiB' }))
   const tried = new Set()
 
   function ask(route, { id, headers, ...options } = {}) {
@@ -64,6 +69,22 @@ t.test('inject() works on every route', async (t) => {
     const [{ id }] = (await ask('GET /v1/quarantine')).json().deliveries
     t.equal((await ask('GET /v1/quarantine/{id}/advice', { id })).statusCode, 200)
     t.equal((await ask('DELETE /v1/quarantine/{id}', { id })).statusCode, 204)
+  })
+
+  await t.test('that acts on one call', async (t) => {
+    const keyOf = async (delivery) => (await deliver(delivery)).json().callKey
+    const call = clientCall()
+    void platform.awaitResult(call)
+    const answered = await keyOf(started(call))
+    const overdue = await keyOf(approvalRequired(serverCall(), new Date(0)))
+    const held = await keyOf(started(clientCall({ name: 'refund' })))
+    for (const [action, id, body] of [
+      ['result', answered, { shipped: true }],
+      ['dismiss', overdue],
+      ['reveal', held],
+      ['decision', held, { approve: false }],
+    ])
+      t.equal((await ask(`POST /v1/calls/{key}/${action}`, { id, body })).statusCode, 200, action)
   })
 
   await t.test('that streams', async (t) => {

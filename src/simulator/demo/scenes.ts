@@ -79,9 +79,9 @@ export async function endTwice(conversation: Conversation): Promise<void> {
   await conversation.send(ended(call, { status: 'CANCELLED', endReason: 'the run was stopped' }))
 }
 
-/** The call stays pending, so retrying it from the console works. */
+/** The error that toolhook sends in its place is refused too. The call stays pending, so retrying it from the console works. */
 export function rejectResult(conversation: Conversation): Promise<void> {
-  conversation.stage.platform.misbehave('reject', { on: 'submit', times: 1, conversationKey: conversation.key })
+  conversation.stage.platform.misbehave('reject', { on: 'submit', times: 2, conversationKey: conversation.key })
   return conversation.useClientTool(LOOKUP_ORDER)
 }
 
