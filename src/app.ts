@@ -36,7 +36,7 @@ import { auditTo } from './server/access.ts'
 import { ChangeRetention } from './store/change-retention.ts'
 import type { Store } from './store/contract.ts'
 import { Database } from './store/database.ts'
-import { Budget } from './support/budget.ts'
+import { AnswerBudget } from './support/outgoing/answer-budget.ts'
 import { HttpClient } from './support/outgoing/http-client.ts'
 import { CallbackTokens } from './support/signing/callback-tokens.ts'
 import { SignedPoster } from './support/signing/signed-poster.ts'
@@ -132,7 +132,7 @@ function buildPlatform(
     complaints.write(message)
     problems.note('upstream_unauthorized', message)
   }
-  const budget = new Budget(memoryLimit() / 16)
+  const budget = new AnswerBudget(memoryLimit() / 16)
   return url && apiKey
     ? new PlatformClient(http, { url, apiKey, timeoutMs, syncTimeoutMs, budget, onUnauthorized })
     : undefined

@@ -63,6 +63,7 @@ type PackedSubmission = [
   history: Submission['history'],
   source?: Submission['source'],
   seal?: Or0<Seal>,
+  takenAt?: number,
 ]
 
 type Head = [
@@ -167,6 +168,7 @@ function packSubmission(submission: Submission, origin: number): PackedSubmissio
     submission.history,
     submission.source,
     submission.masked?.seal ?? 0,
+    submission.takenAt - origin,
   ]
 }
 
@@ -189,6 +191,7 @@ function unpackSubmission(
     history,
     source,
     seal,
+    takenAt = queuedAt,
   ] = packed
   return {
     text,
@@ -198,6 +201,7 @@ function unpackSubmission(
     handlerFailure: handlerFailure || null,
     state,
     queuedAt: origin + queuedAt,
+    takenAt: origin + takenAt,
     recheck,
     attempts,
     lastError: lastError || null,

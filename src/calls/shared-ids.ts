@@ -7,6 +7,7 @@ import type { CallEvent } from '../lifecycle/event.ts'
 import type { Search } from '../lifecycle/search.ts'
 import { SEARCHES } from '../lifecycle/search.ts'
 import type { Namesakes } from '../lifecycle/send-result.ts'
+import { hasOvertaken } from '../lifecycle/send-result.ts'
 import { idBeside, idIn, idOf, nextPosition } from '../store/ids.ts'
 import type { Kind } from '../store/kind.ts'
 import { jsonKind } from '../store/kind.ts'
@@ -72,10 +73,6 @@ function numberOf({ key }: Call): number {
   return Number.parseInt(idOf(key).slice(FIRST_ID_LENGTH) || '0', 36)
 }
 
-export function isLatestWithItsId(transaction: Transaction, call: Call): boolean {
-  return !call.sharesId || numberOf(call) === countWithId(transaction, firstIdOf(idOf(call.key))) - 1
-}
-
 /** The latest calls with the subject's conversation, id and name, whatever their runs, oldest first. */
 export async function latestNamed(transaction: Transaction, subject: Subject): Promise<Call[]> {
   const calls = await candidates(transaction, firstIdFor(subject), { ...subject, runId: null }, [SEARCHES.latest])
@@ -84,11 +81,9 @@ export async function latestNamed(transaction: Transaction, subject: Subject): P
 
 export async function namesakesOf(transaction: Transaction, call: Call): Promise<Namesakes> {
   const calls = call.sharesId ? await latestNamed(transaction, call) : []
-  const number = numberOf(call)
-  return {
-    older: calls.filter((other) => numberOf(other) < number),
-    newer: calls.filter((other) => numberOf(other) > number),
-  }
+  const others = calls.filter(({ key }) => key !== call.key)
+  const isNewer = (other: Call): boolean => numberOf(other) > numberOf(call) || hasOvertaken(other, call)
+  return { older: others.filter((other) => !isNewer(other)), newer: others.filter(isNewer) }
 }
 
 /** A new call, with its key. The caller saves it. */

@@ -71,6 +71,7 @@ export function readToolsFile(path: string, defaults: ToolDefaults): Map<string,
     try {
       // A tool whose lines lost their indentation must not pass for one that is left to its client.
       if (!value || (isScalar(value) && value.source === '')) throw new Error('give its url, or write null')
+      if (tools.has(name)) throw new Error('it is named twice')
       const entry: unknown = value.toJS(document)
       tools.set(readField('the name', toolName, name), entry === null ? null : toolFrom(entry, defaults))
       return []

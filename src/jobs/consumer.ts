@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto'
 import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
-import type { Budget } from '../support/budget.ts'
 import type { Job } from './job.ts'
 import { dueIndex, JOB } from './job.ts'
+import type { JobBudget } from './job-budget.ts'
 import type { Leases } from './leases.ts'
 import type { Queue, Task } from './queue.ts'
 import { readDue } from './sweep.ts'
@@ -17,14 +17,12 @@ export interface ConsumerContext {
   report(error: unknown): void
 }
 
-/** A job also needs a connection and some buffers. */
-const JOB_OVERHEAD = 8 * 1024
 const MOST_JOBS_IN_ONE_READ = 256
 
 /** Begins the due jobs of one queue, as far as its concurrency and the budget for their text allow. */
 export class Consumer {
   readonly #queue: Queue
-  readonly #budget: Budget
+  readonly #budget: JobBudget
   readonly #context: ConsumerContext
   /** The ids of the jobs that are being leased or run. */
   readonly #active = new Set<string>()
@@ -34,7 +32,7 @@ export class Consumer {
   #hasBacklog = false
   #isStopped = false
 
-  constructor(queue: Queue, budget: Budget, context: ConsumerContext) {
+  constructor(queue: Queue, budget: JobBudget, context: ConsumerContext) {
     this.#queue = queue
     this.#budget = budget
     this.#context = context
@@ -107,7 +105,7 @@ export class Consumer {
   }
 
   #start(job: Job): boolean {
-    const share = this.#room > 0 && !this.#active.has(job.id) && this.#budget.tryAcquire(job.size + JOB_OVERHEAD)
+    const share = this.#room > 0 && !this.#active.has(job.id) && this.#budget.tryAcquire(job)
     if (!share) return false
     this.#active.add(job.id)
     void this.#context.leases

@@ -12,8 +12,8 @@ const RETRY_STORE_MS = 200
 /** The jobs that this process is working on. */
 export class Leases {
   readonly #database: Database
-  /** By lease, once for each piece of work that keeps it. */
-  readonly #held = new Map<string | null, Job[]>()
+  /** By lease: its job as last renewed, and how many pieces of work keep it. */
+  readonly #held = new Map<string | null, { job: Job; keepers: number }>()
   readonly #running = new Set<Promise<unknown>>()
   #giveUpAt = Number.POSITIVE_INFINITY
 
@@ -34,9 +34,14 @@ export class Leases {
     return lease !== null && this.#held.has(lease)
   }
 
+  /** Whether nobody can have taken over a job that is being kept. It asks no store, so no pause can outdate it. */
+  isInForce({ lease }: Job): boolean {
+    return Date.now() < (this.#held.get(lease)?.job.dueAt ?? 0)
+  }
+
   /** Keeps the leases on `jobs`, and holds up a shutdown, until `work` is over. */
   async keep<Result>(jobs: readonly Job[], work: () => Promise<Result>): Promise<Result> {
-    for (const job of jobs) this.#held.getOrInsertComputed(job.lease, () => []).push(job)
+    for (const job of jobs) this.#held.getOrInsertComputed(job.lease, () => ({ job, keepers: 0 })).keepers++
     const running = work()
     this.#running.add(running)
     try {
@@ -44,9 +49,8 @@ export class Leases {
     } finally {
       this.#running.delete(running)
       for (const { lease } of jobs) {
-        const keepers = this.#held.get(lease)
-        keepers?.pop()
-        if (keepers?.length === 0) this.#held.delete(lease)
+        const held = this.#held.get(lease)
+        if (held && --held.keepers === 0) this.#held.delete(lease)
       }
     }
   }
@@ -64,11 +68,15 @@ export class Leases {
   }
 
   async renewAll(): Promise<void> {
-    const renew = (job: Job): Promise<void> =>
-      this.#database.transactEvenWhenFull(job.id, (transaction) => {
-        if (holds(transaction, job)) this.take(transaction, job, job.lease as string)
-      })
-    await Promise.all(Array.from(this.#held.values(), ([job]) => renew(job as Job)))
+    const renew = (job: Job): Promise<Job> =>
+      this.#database.transactEvenWhenFull(job.id, (transaction) =>
+        holds(transaction, job) ? this.take(transaction, job, job.lease as string) : job,
+      )
+    await Promise.all(
+      Array.from(this.#held.values(), async (held) => {
+        held.job = await renew(held.job)
+      }),
+    )
   }
 
   /** Waits for all work. From now on, a store that is down gets only a little more time. */

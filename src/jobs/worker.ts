@@ -1,8 +1,6 @@
 import type { Logger } from 'pino'
-import { memoryLimit } from '../config/memory-limit.ts'
 import type { Database } from '../store/database.ts'
 import type { Transaction } from '../store/transaction.ts'
-import { Budget } from '../support/budget.ts'
 import { ApiError } from '../support/errors.ts'
 import { Loop } from '../support/loop.ts'
 import { ThrottledLog } from '../support/throttled-log.ts'
@@ -12,14 +10,13 @@ import type { ConsumerContext } from './consumer.ts'
 import { Consumer } from './consumer.ts'
 import type { Job, JobOrder } from './job.ts'
 import { JOB, newJob, partsOfQueue, QUEUES_IN_USE } from './job.ts'
+import { JobBudget } from './job-budget.ts'
 import { Leases, RENEW_EVERY_MS } from './leases.ts'
 import type { Queue, QueueGroup } from './queue.ts'
 
 const POLL_MS = 200
 /** After an outage every lease has run out, so their holders get time to renew before anyone takes over. */
 const GRACE_AFTER_OUTAGE_MS = RENEW_EVERY_MS + 1000
-/** While a job runs its text is held several times over, at up to two bytes a character. */
-const TEXT_SHARE_OF_MEMORY = 1 / 32
 
 /** A pass that only changes the store. Replicas may run it at once, since only one of them can commit each change. */
 export interface Sweep {
@@ -44,7 +41,7 @@ export class Worker {
   readonly #clock: ClockWatch
   /** By the name of a queue. */
   readonly #consumers = new Map<string, Consumer>()
-  readonly #groups = new Map<string, [QueueGroup, Budget]>()
+  readonly #groups = new Map<string, [QueueGroup, JobBudget]>()
   #loops: Loop[] = []
   #lastOutageAt = Number.NEGATIVE_INFINITY
 
@@ -77,10 +74,9 @@ export class Worker {
   }
 
   start({ queues, groups, sweeps }: Duties): void {
-    const newBudget = (): Budget => new Budget(memoryLimit() * TEXT_SHARE_OF_MEMORY)
-    for (const group of groups) this.#groups.set(group.name, [group, newBudget()])
+    for (const group of groups) this.#groups.set(group.name, [group, new JobBudget()])
     for (const queue of queues) {
-      const consumer = new Consumer(queue, newBudget(), this.#context)
+      const consumer = new Consumer(queue, new JobBudget(), this.#context)
       for (const name of queue.names) this.#consumers.set(name, consumer)
     }
     const own: Sweep[] = [

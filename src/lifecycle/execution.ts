@@ -74,14 +74,27 @@ export function finished(execution: Execution, state: ExecutionState, reason: st
   return { ...execution, state, reason, decideBy: null }
 }
 
-export function afterCallEnded(execution: Execution, status: Status): Execution {
-  return isOpen(execution) ? finished(execution, 'abandoned', `the call ended as ${status} first`) : execution
+/** Whether a handler has it in hand, or may have. */
+export function isWithHandler(execution: Execution): boolean {
+  const { state, mayHaveRun } = execution
+  return state === 'running' || state === 'deferred' || (state === 'queued' && mayHaveRun)
 }
 
-/** A result came in by a route: the handler's callback, unless no handler has been asked yet. */
+/** A reason that also says what a person must know before trying again. */
+export function explained({ mayHaveRun }: Execution, reason: string): string {
+  return mayHaveRun ? `${reason}; the tool may have run` : reason
+}
+
+export function afterCallEnded(before: Execution, status: Status): Execution {
+  if (!isOpen(before)) return before
+  const execution = { ...before, mayHaveRun: before.mayHaveRun || isWithHandler(before) }
+  return finished(execution, 'abandoned', explained(execution, `the call ended as ${status} first`))
+}
+
+/** A result came in by a route. It counts as the handler's only if a handler can have made it. */
 export function afterResultArrived(execution: Execution, result: Result): Execution {
   if (!isOpen(execution)) return execution
-  if (execution.firstAttemptAt === null) return finished(execution, 'abandoned', 'a result came from elsewhere first')
+  if (!isWithHandler(execution)) return finished(execution, 'abandoned', 'a result came from elsewhere first')
   const failure = result.handlerFailure ?? (result.expectedStatus === 'FAILED' ? 'its result is empty' : null)
   return finished({ ...execution, mayHaveRun: false }, failure ? 'failed' : 'succeeded', failure)
 }

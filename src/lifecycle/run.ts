@@ -6,7 +6,7 @@ import { MINUTE } from '../support/units.ts'
 import type { Call } from './call.ts'
 import { isClientTool, openingOf, statusOf, withExecution, withSubmission } from './call.ts'
 import type { Execution, HandlerAttempt } from './execution.ts'
-import { finished, gated, newExecution } from './execution.ts'
+import { explained, finished, gated, newExecution } from './execution.ts'
 import { isListed } from './listed.ts'
 import { queue, requeue, resultFor } from './submission.ts'
 
@@ -58,9 +58,8 @@ export function concluded(call: Call, execution: Execution, resultJson: string |
 }
 
 function failed(call: Call, execution: Execution, reason: string, now: number): Call {
-  const { mayHaveRun } = execution
-  const explained = mayHaveRun ? `${reason}; the tool may have run` : reason
-  return concluded(call, finished(execution, 'failed', explained), mayHaveRun ? OUTCOME_UNKNOWN : null, now)
+  const told = execution.mayHaveRun ? OUTCOME_UNKNOWN : null
+  return concluded(call, finished(execution, 'failed', explained(execution, reason)), told, now)
 }
 
 /** Gives up a run that is waiting. The model is told only if an earlier attempt may have taken effect. */
@@ -159,7 +158,10 @@ export function afterUnusableResult(call: Call, status: number | undefined, now:
   if (!isUnusable || !execution || submission?.state !== 'rejected') return call
   if (submission.source !== 'handler' || submission.expectedStatus === 'FAILED') return call
   const reason = `the platform refused its result with ${status}`
-  const emptied = requeue({ ...submission, ...resultFor(call, null, reason, 'handler') }, now)
+  const emptied = requeue(
+    { ...submission, ...resultFor(call, null, reason, 'handler'), takenAt: submission.queuedAt + 1 },
+    now,
+  )
   const hadSucceeded = execution.state === 'succeeded'
   const after = hadSucceeded
     ? finished({ ...execution, mayHaveRun: true }, 'failed', `the tool ran, but ${reason}`)

@@ -17,6 +17,12 @@ export interface Namesakes {
 
 export type SendVerdict = 'send' | 'wait' | 'not pending' | 'superseded'
 
+/** Whether `other` began after `call` by the platform's clock, though toolhook heard of it first. */
+export function hasOvertaken(other: Call, call: Call): boolean {
+  const [theirs, ours] = [openingOf(other), openingOf(call)]
+  return Boolean(theirs && ours && theirs.occurredAt > ours.occurredAt && theirs.receivedAt <= ours.receivedAt)
+}
+
 /** Whether so much may have happened that the listing must be asked, even if no newer call is known. */
 export function mayBeOutdated(call: Call, submission: Submission, createdAt: number, now: number): boolean {
   if (submission.attempts > 0 || submission.recheck || submission.history.length > 0) return true
@@ -33,7 +39,11 @@ export function judgeSending(
   if (listing.kind === 'failed') return 'wait'
   if (listing.kind === 'unsupported') return newer.length === 0 ? 'send' : 'superseded'
   const { tools } = listing
-  if (isListed(call, tools)) return newer.some((other) => isListed(other, tools)) ? 'superseded' : 'send'
+  if (isListed(call, tools)) {
+    // With a newer call listed beside it, the platform may give the result to either.
+    const isAlone = isListedByArguments(call, tools) && !newer.some((other) => isListed(other, tools))
+    return newer.length === 0 || isAlone ? 'send' : 'superseded'
+  }
   if (recheck) return 'not pending'
   if (older.some((other) => isListedByArguments(other, tools))) return 'wait'
   return newer.length === 0 && !tools.some((tool) => hasIdAndNameOf(tool, call)) ? 'send' : 'superseded'

@@ -32,6 +32,8 @@ export interface Submission extends Result {
   readonly state: SubmissionState
   /** Also tells it from an earlier submission for the same call. */
   readonly queuedAt: number
+  /** When it was first queued. Retry keeps this, and another result does not. */
+  readonly takenAt: number
   /** Set when an attempt leaves it unclear whether the platform still waits for it. */
   readonly recheck: 'may-be-applied' | 'batch-refused' | null
   readonly attempts: number
@@ -95,6 +97,7 @@ export function queue(result: Result, now: number, previous: Submission | null):
     masked,
     state: 'queued',
     queuedAt,
+    takenAt: queuedAt,
     recheck: null,
     attempts: 0,
     lastError: null,
@@ -119,8 +122,8 @@ export function givesUpAt({ queuedAt }: Submission): number {
 }
 
 export function requeue(submission: Submission, now: number): Submission {
-  const { attempts, lastError, history, recheck } = submission
-  const kept = { attempts, lastError, history, recheck: recheck === 'may-be-applied' ? recheck : null }
+  const { takenAt, attempts, lastError, history, recheck } = submission
+  const kept = { takenAt, attempts, lastError, history, recheck: recheck === 'may-be-applied' ? recheck : null }
   return { ...queue(submission, now, submission), ...kept }
 }
 

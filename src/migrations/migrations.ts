@@ -33,7 +33,7 @@ function giveExecution(transaction: Transaction, calls: Calls, id: string): void
   const opening = call && !call.submission && awaitedSince(call)
   transaction.delete(JOB, id)
   if (!opening) return
-  const queued = newExecution(opening.occurredAt, 'event')
+  const queued = newExecution(Math.min(opening.occurredAt, opening.receivedAt), 'event')
   // It retried after every 503, so any attempt may have taken effect.
   const wasTried = job.failures > 0 || job.lease !== null || job.wasInterrupted
   calls.saveQuietly(transaction, wasTried ? begun(call, queued, job.createdAt) : { ...call, execution: queued })

@@ -1,5 +1,5 @@
-import type { Budget } from '../support/budget.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
+import type { AnswerBudget } from '../support/outgoing/answer-budget.ts'
 import type { HttpClient } from '../support/outgoing/http-client.ts'
 import { MIB } from '../support/units.ts'
 import type { Listing } from './listing.ts'
@@ -12,7 +12,7 @@ export interface PlatformOptions {
   readonly timeoutMs: number
   readonly syncTimeoutMs: number
   /** Bounds the answers that are being read. */
-  readonly budget: Budget
+  readonly budget: AnswerBudget
   readonly onUnauthorized: (status: number) => void
 }
 
@@ -52,9 +52,14 @@ export class PlatformClient {
     }
   }
 
-  submit(route: SubmitRoute, body: string, onBehalfOf: string | null): Promise<Answer | NoAnswer> {
+  submit(
+    route: SubmitRoute,
+    body: string,
+    onBehalfOf: string | null,
+    mayLeave: () => boolean,
+  ): Promise<Answer | NoAnswer> {
     const { timeoutMs, syncTimeoutMs } = this.#options
-    return this.#post(this.#urls[route], body, onBehalfOf, route === 'sync' ? syncTimeoutMs : timeoutMs)
+    return this.#post(this.#urls[route], body, onBehalfOf, route === 'sync' ? syncTimeoutMs : timeoutMs, mayLeave)
   }
 
   async listPending(
@@ -65,11 +70,25 @@ export class PlatformClient {
     return readListing(await this.#post(this.#urls.listing, JSON.stringify({ conversationKey }), onBehalfOf, timeoutMs))
   }
 
-  async #post(url: URL, body: string, onBehalfOf: string | null, timeoutMs: number): Promise<Answer | NoAnswer> {
+  async #post(
+    url: URL,
+    body: string,
+    onBehalfOf: string | null,
+    timeoutMs: number,
+    mayLeave?: () => boolean,
+  ): Promise<Answer | NoAnswer> {
     const { apiKey, budget, onUnauthorized } = this.#options
     const headers: Record<string, string> = { 'x-api-key': apiKey }
     if (onBehalfOf) headers['x-on-behalf-of'] = onBehalfOf
-    const answer = await this.#http.post({ url, headers, body, timeoutMs, budget, maxAnswerBytes: MAX_ANSWER_BYTES })
+    const answer = await this.#http.post({
+      url,
+      headers,
+      body,
+      timeoutMs,
+      budget,
+      mayLeave,
+      maxAnswerBytes: MAX_ANSWER_BYTES,
+    })
     if (answer.status === 401 || answer.status === 403) onUnauthorized(answer.status)
     if (answer.status !== undefined) answer.share?.[Symbol.dispose]()
     return answer

@@ -4,7 +4,7 @@ import type { Parsed } from '../support/json/parse.ts'
 import { attempt, decodeBody, parseJson, Unreadable } from '../support/json/parse.ts'
 import { childrenOf, spanAt, textOf } from '../support/json/scan.ts'
 import type { JsonRecord } from '../support/json/values.ts'
-import { EMPTY_OBJECT, isEmptyObject, isRecord } from '../support/json/values.ts'
+import { isRecord } from '../support/json/values.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { describeOutcome } from '../support/outgoing/answer.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
@@ -13,7 +13,7 @@ import { Field } from './protobuf-json.ts'
 export interface PendingTool {
   readonly id: string
   readonly name: string
-  /** Null when it names none. */
+  /** Null when it names none. `{}` are those of a call without any. */
   readonly argumentsJson: string | null
   /** As it was written, if there is one. */
   readonly status: unknown
@@ -34,11 +34,10 @@ const PASSING_REFUSALS = [401, 403, 408, 429]
 function readTool(tool: JsonRecord, text: string): PendingTool {
   const key = ARGUMENTS.keyIn(tool)
   if (key && !isRecord(tool[key])) throw new Unreadable('argumentsJson is not an object')
-  const argumentsJson = key ? textOf(text, spanAt(text, [key])) : EMPTY_OBJECT
   return {
     id: typeof tool.id === 'string' ? tool.id : '',
     name: typeof tool.name === 'string' ? tool.name : '',
-    argumentsJson: isEmptyObject(argumentsJson) ? null : argumentsJson,
+    argumentsJson: key ? textOf(text, spanAt(text, [key])) : null,
     status: tool.status ?? undefined,
     hasApprovalDeadline: DEADLINE.keyIn(tool) !== undefined,
   }

@@ -61,7 +61,7 @@ export function syncAnswer(handled: Handled): Answer {
   const answer = handled[1]?.answer
   if (answer?.status !== undefined && isSuccess(answer.status) && !answer.flaw) return answer
   if (!answer && !results.some(({ state }) => state === 'queued'))
-    throw new ApiError('already_submitted', 'these results were submitted already')
+    throw new ApiError('already_submitted', 'these results were submitted already', 410, JSON.stringify({ results }))
   const timedOut = answer && answer.status === undefined && answer.cause === 'timeout'
   const message = "the platform's answer did not come; the results are stored, and any that are queued go on"
   throw new ApiError('upstream_unavailable', message, timedOut ? 504 : 502, JSON.stringify({ results }))

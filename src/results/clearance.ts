@@ -77,10 +77,10 @@ export class Clearance {
     return { user, heldBack }
   }
 
-  async #isInDoubt({ call, submission, isLatest }: Outgoing): Promise<boolean> {
+  async #isInDoubt({ call, submission }: Outgoing): Promise<boolean> {
     if (mayBeOutdated(call, submission, timeOf(call.key), Date.now())) return true
     return (
-      !isLatest &&
+      call.sharesId &&
       this.#calls.update(call.key, async (transaction) => (await namesakesOf(transaction, call)).newer.length > 0)
     )
   }

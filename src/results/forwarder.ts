@@ -50,18 +50,20 @@ export class Forwarder implements Queue {
     const submission = job.wasInterrupted ? afterInterruption(waited) : waited
     const call = this.#calls.save(transaction, withSubmission(stored, submission, now))
     if (submission.state !== 'queued') return void this.#reschedule(transaction, job, submission)
-    const outgoing = outgoingOf(transaction, call, job)
+    const outgoing = outgoingOf(call, job)
     return async () => void (await this.send([outgoing], 'plain'))
   }
 
   /** One attempt, in one request. If the store cannot record its outcome now, that goes on in the background. */
   send(outgoings: Outgoings, route: SubmitRoute): Promise<Forwarded> {
     const jobs = outgoings.map(({ job }) => job)
-    return this.#worker.leases.keep(jobs, async () => {
+    const { leases } = this.#worker
+    return leases.keep(jobs, async () => {
       const platform = this.#platform
       const { user, heldBack, answer: refusal } = await this.#clearance.check(platform, outgoings)
       const [first, ...others] = outgoings.filter((outgoing) => !heldBack.has(outgoing))
-      const answer = first && (await platform?.submit(route, requestBody([first, ...others]), user))
+      const mayLeave = (): boolean => jobs.every((job) => leases.isInForce(job))
+      const answer = first && (await platform?.submit(route, requestBody([first, ...others]), user, mayLeave))
       const recordings = outgoings.map(async (outgoing) => {
         const transition = heldBack.get(outgoing)
         const attempt =

@@ -27,6 +27,7 @@ interface UsedKey extends Idempotency {
     readonly callKey: string
     readonly verdict: ResultVerdict
     readonly expectedStatus: ExpectedStatus
+    readonly takenAt: number | undefined
   }[]
   /** When its calls were last seen to exist. */
   readonly checkedAt: number
@@ -67,16 +68,24 @@ export async function recall(
   if (!used || !found.some(Boolean)) return undefined
   if (used.request !== request)
     return new ApiError('idempotency_conflict', 'this Idempotency-Key was used for another request')
-  return used.results.flatMap(({ verdict, expectedStatus }, n) => {
+  return used.results.flatMap(({ verdict, expectedStatus, takenAt }, n) => {
     const call = found[n]
-    return call ? { call, expectedStatus, verdict: verdict === 'new' ? 'repeat' : verdict } : []
+    if (!call) return []
+    if (verdict !== 'new' && verdict !== 'repeat') return { call, expectedStatus, verdict }
+    // A result that was refused may have been replaced since, and must not get the other's state.
+    return { call, expectedStatus, verdict: call.submission?.takenAt === takenAt ? 'repeat' : 'already_submitted' }
   })
 }
 
 /** A request that stored nothing does not use its key up. */
 export function remember(transaction: Transaction, idempotency: Idempotency, taken: readonly Taken[]): void {
   if (!taken.some(({ verdict }) => verdict === 'new')) return
-  const results = taken.map(({ call, verdict, expectedStatus }) => ({ callKey: call.key, verdict, expectedStatus }))
+  const results = taken.map(({ call, verdict, expectedStatus }) => ({
+    callKey: call.key,
+    verdict,
+    expectedStatus,
+    takenAt: call.submission?.takenAt,
+  }))
   transaction.put(USED_KEY, idempotency.id, { ...idempotency, results, checkedAt: transaction.now })
 }
 

@@ -4,8 +4,8 @@ import { beginCall, candidates, firstIdFor } from '../calls/shared-ids.ts'
 import type { Worker } from '../jobs/worker.ts'
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { withSubmission } from '../lifecycle/call.ts'
-import { isOpen } from '../lifecycle/execution.ts'
 import { isListed } from '../lifecycle/listed.ts'
+import { isWithHandler } from '../lifecycle/execution.ts'
 import type { ResultPlacement } from '../lifecycle/place-result.ts'
 import { findListed, mayBeForNewCall, placeResult, SEARCHES_FOR_RESULT, verdictOn } from '../lifecycle/place-result.ts'
 import type { Result } from '../lifecycle/submission.ts'
@@ -80,7 +80,7 @@ export class Intake {
       if (!call) return noSuchCall()
       const verdict = call.submission?.state === 'superseded' ? 'call_finished' : verdictOn(call, result)
       if (verdict !== 'new') return [{ verdict, call, expectedStatus: result.expectedStatus }]
-      const isCallback = call.execution !== null && isOpen(call.execution) && call.execution.firstAttemptAt !== null
+      const isCallback = call.execution !== null && isWithHandler(call.execution)
       return [this.#queue(transaction, call, isCallback ? { ...result, source: 'handler' } : result)]
     })
   }
@@ -151,6 +151,6 @@ export class Intake {
     const named = userIn(result.onBehalfOf)
     if (named && named !== call.userId && call.conversationKey) rememberUser(transaction, call.conversationKey, named)
     const job = this.#worker.scheduleLeased(transaction, forwardOrder(call))
-    return { verdict: 'new', call, expectedStatus: result.expectedStatus, outgoing: outgoingOf(transaction, call, job) }
+    return { verdict: 'new', call, expectedStatus: result.expectedStatus, outgoing: outgoingOf(call, job) }
   }
 }

@@ -1,4 +1,3 @@
-import { isLatestWithItsId } from '../calls/shared-ids.ts'
 import type { Job, JobOrder } from '../jobs/job.ts'
 import { JOB } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'
@@ -6,7 +5,6 @@ import { sizeOf } from '../lifecycle/call.ts'
 import type { Submission } from '../lifecycle/submission.ts'
 import { textToSend } from '../lifecycle/submission.ts'
 import { idBeside, idOf } from '../store/ids.ts'
-import type { Transaction } from '../store/transaction.ts'
 
 export const FORWARD_QUEUE = 'forward'
 
@@ -15,8 +13,6 @@ export interface Outgoing {
   readonly call: Call
   readonly submission: Submission
   readonly job: Job
-  /** Whether no later call has its id. */
-  readonly isLatest: boolean
 }
 
 export type Outgoings = readonly [Outgoing, ...Outgoing[]]
@@ -32,8 +28,8 @@ export function forwardOrder(call: Call): JobOrder {
 }
 
 /** `call` has a queued result, and has been saved. */
-export function outgoingOf(transaction: Transaction, call: Call, job: Job): Outgoing {
-  return { call, submission: call.submission as Submission, job, isLatest: isLatestWithItsId(transaction, call) }
+export function outgoingOf(call: Call, job: Job): Outgoing {
+  return { call, submission: call.submission as Submission, job }
 }
 
 /** The request for results of one conversation. It names their run, unless they disagree on it. */

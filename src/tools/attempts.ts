@@ -76,7 +76,7 @@ export class Attempts {
   }
 
   async #ask(job: Job, tool: Tool, call: Call): Promise<Answer | NoAnswer> {
-    const { handlers, views, callbacks, traceparentOf } = this.#parts
+    const { handlers, views, callbacks, traceparentOf, worker } = this.#parts
     const request = new AbortController()
     using _watching = setTimeout(() => this.#cancelOnEnd(call.key, request), WATCH_AFTER_MS)
     const answer = await handlers.ask(tool, {
@@ -85,6 +85,7 @@ export class Attempts {
       callback: { path: `/v1/calls/${call.key}/result`, token: callbacks.tokenFor(call.key) },
       traceparent: traceparentOf(call),
       signal: request.signal,
+      mayLeave: () => worker.leases.isInForce(job),
     })
     // This ends the watch. Without a reason, it would make an exception, stack and all, for every call.
     request.abort(null)

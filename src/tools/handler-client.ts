@@ -1,9 +1,9 @@
 import { memoryLimit } from '../config/memory-limit.ts'
 import type { Tool } from '../config/tools.ts'
 import type { Job } from '../jobs/job.ts'
-import { Budget } from '../support/budget.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { headerOf } from '../support/outgoing/answer.ts'
+import { AnswerBudget } from '../support/outgoing/answer-budget.ts'
 import type { SignedPoster } from '../support/signing/signed-poster.ts'
 
 export interface HandlerOptions {
@@ -19,6 +19,7 @@ export interface HandlerRequest {
   readonly callback: { readonly path: string; readonly token: string }
   readonly traceparent?: string | undefined
   readonly signal?: AbortSignal
+  readonly mayLeave?: () => boolean
 }
 
 const MOST_REDIRECTS = 3
@@ -36,14 +37,17 @@ function redirectOf(answer: Answer | NoAnswer, from: URL): URL | undefined {
 
 export class HandlerClient {
   readonly #options: HandlerOptions
-  readonly #budget = new Budget(memoryLimit() * ANSWERS_SHARE_OF_MEMORY)
+  readonly #budget = new AnswerBudget(memoryLimit() * ANSWERS_SHARE_OF_MEMORY)
 
   constructor(options: HandlerOptions) {
     this.#options = options
   }
 
   /** One attempt. The caller gives back the answer's share once it is done with the body. */
-  async ask(tool: Tool, { job, callJson, callback, traceparent, signal }: HandlerRequest): Promise<Answer | NoAnswer> {
+  async ask(
+    tool: Tool,
+    { job, callJson, callback, traceparent, signal, mayLeave }: HandlerRequest,
+  ): Promise<Answer | NoAnswer> {
     const { poster, maxAnswerBytes } = this.#options
     const post = {
       body: `{"call":${callJson},"callback":${JSON.stringify(callback)}}`,
@@ -53,6 +57,7 @@ export class HandlerClient {
       budget: this.#budget,
       maxAnswerBytes,
       signal,
+      mayLeave,
     }
     for (let [url, redirects] = [tool.url, 0]; ; redirects++) {
       const answer = await poster.post(job, { ...post, url })

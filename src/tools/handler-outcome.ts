@@ -1,5 +1,5 @@
 import type { HandlerOutcome } from '../lifecycle/run.ts'
-import { OUTCOME_HEADER, readToolAnswer } from '../results/tool-answer.ts'
+import { isMarkedFailed, OUTCOME_HEADER, readToolAnswer } from '../results/tool-answer.ts'
 import { attempt, Unreadable } from '../support/json/parse.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { describeOutcome, headerOf, retryAfterOf } from '../support/outgoing/answer.ts'
@@ -8,15 +8,16 @@ import { isSuccess } from '../support/outgoing/statuses.ts'
 const HANDLER = 'the tool handler'
 
 const refused = (failure: string): HandlerOutcome => ({ kind: 'answered', resultJson: null, failure })
+const unusable = (why: string): HandlerOutcome => refused(`the tool ran, but its handler's answer ${why}`)
 
 function readSuccess(answer: Answer): HandlerOutcome {
-  if (answer.status === 202) return { kind: 'deferred' }
+  const marked = headerOf(answer, OUTCOME_HEADER)
+  if (answer.status === 202 && !isMarkedFailed(marked)) return { kind: 'deferred' }
   if (answer.flaw === 'cut off') return { kind: 'may have run', failure: `${HANDLER}'s answer was cut off` }
-  if (answer.flaw)
-    return refused(`${HANDLER}'s answer is ${answer.flaw === 'too large' ? 'larger than MAX_BODY_BYTES' : answer.flaw}`)
-  const given = attempt(() => readToolAnswer(answer.body, headerOf(answer, OUTCOME_HEADER)))
-  if (given instanceof Unreadable) return refused(`${HANDLER}'s answer cannot be read: ${given.message}`)
-  if (given.isText && /^text\/html\b/i.test(headerOf(answer, 'content-type') ?? ''))
+  if (answer.flaw) return unusable(`is ${answer.flaw === 'too large' ? 'larger than MAX_BODY_BYTES' : answer.flaw}`)
+  const given = attempt(() => readToolAnswer(answer.body, marked))
+  if (given instanceof Unreadable) return unusable(`cannot be read: ${given.message}`)
+  if (given.isText && !given.failure && /^text\/html\b/i.test(headerOf(answer, 'content-type') ?? ''))
     return refused(`${HANDLER} answered with a web page, as a proxy or a login would`)
   return { kind: 'answered', resultJson: given.resultJson, failure: given.failure }
 }

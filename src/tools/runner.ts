@@ -73,7 +73,8 @@ export class Runner implements QueueGroup {
     if (!execution || !tool) return void finish(transaction, job)
     if (!mustAsk) return () => attempts.make(job, tool, saved)
     if (listing?.kind !== 'failed') return () => this.#askListing(job, tool, saved)
-    postpone(transaction, job, now + retryDelay(job.failures, listing.answer && retryAfterOf(listing.answer)))
+    const retryAt = now + retryDelay(job.failures, listing.answer && retryAfterOf(listing.answer))
+    postpone(transaction, job, Math.min(retryAt, execution.readyAt + maxAgeMs))
     return undefined
   }
 

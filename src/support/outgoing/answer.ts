@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import type { Share } from '../budget.ts'
+import type { AnswerShare } from './answer-budget.ts'
 
 export interface Answer {
   readonly status: number
@@ -8,7 +8,7 @@ export interface Answer {
   readonly body: Buffer
   readonly flaw?: 'too large' | 'cut off' | 'wrongly compressed'
   /** What the body takes of the request's budget. The caller gives it back. */
-  readonly share?: Share
+  readonly share?: AnswerShare
 }
 
 export interface NoAnswer {

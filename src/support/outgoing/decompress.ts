@@ -1,33 +1,33 @@
-import type { IncomingHttpHeaders } from 'node:http'
-import { promisify } from 'node:util'
-import { brotliDecompress, unzip, zstdDecompress } from 'node:zlib'
-import type { Answer } from './answer.ts'
+import type { Transform } from 'node:stream'
+import { createBrotliDecompress, createUnzip, createZstdDecompress } from 'node:zlib'
+import { type Answer, headerOf } from './answer.ts'
 
-type Decompressor = (bytes: Buffer, options: { maxOutputLength: number }) => Promise<Buffer>
-
-const DECOMPRESSORS = new Map<string, Decompressor>([
-  ['gzip', promisify(unzip)],
-  ['x-gzip', promisify(unzip)],
-  ['deflate', promisify(unzip)],
-  ['br', promisify(brotliDecompress)],
-  ['zstd', promisify(zstdDecompress)],
+const DECOMPRESSORS = new Map<string, () => Transform>([
+  ['gzip', createUnzip],
+  ['x-gzip', createUnzip],
+  ['deflate', createUnzip],
+  ['br', createBrotliDecompress],
+  ['zstd', createZstdDecompress],
 ])
 
-export function encodingOf(headers: IncomingHttpHeaders): string | undefined {
-  const encoding = headers['content-encoding']?.toString().trim().toLowerCase()
-  return encoding === 'identity' ? undefined : encoding || undefined
-}
-
 /** toolhook asks for answers as they are, but some servers and proxies compress them all the same. */
-export async function decompressed(answer: Answer, maxOutputLength: number): Promise<Answer> {
-  const encoding = encodingOf(answer.headers)
-  if (!encoding || answer.body.length === 0) return answer
+export async function decompressed(answer: Answer, maxBytes: number): Promise<Answer> {
+  const encoding = headerOf(answer, 'content-encoding')?.toLowerCase()
+  if (!encoding || encoding === 'identity' || answer.body.length === 0) return answer
   const unreadable = (flaw: Answer['flaw']): Answer => ({ ...answer, body: Buffer.alloc(0), flaw })
-  const decompress = DECOMPRESSORS.get(encoding)
-  if (answer.flaw || !decompress) return unreadable(answer.flaw ?? 'wrongly compressed')
+  const create = DECOMPRESSORS.get(encoding)
+  if (answer.flaw || !create) return unreadable(answer.flaw ?? 'wrongly compressed')
+  const chunks: Buffer[] = []
+  let bytes = 0
   try {
-    return { ...answer, body: await decompress(answer.body, { maxOutputLength }) }
-  } catch (error) {
-    return unreadable(error instanceof RangeError ? 'too large' : 'wrongly compressed')
+    for await (const chunk of create().end(answer.body)) {
+      bytes += chunk.length
+      if (bytes > maxBytes) return unreadable('too large')
+      chunks.push(chunk)
+      await answer.share?.add(chunk.length)
+    }
+  } catch {
+    return unreadable('wrongly compressed')
   }
+  return { ...answer, body: Buffer.concat(chunks) }
 }

@@ -1,48 +1,55 @@
 import type { IncomingHttpHeaders } from 'node:http'
-import type { Dispatcher } from 'undici'
-import type { Budget, Share } from '../budget.ts'
-import { messageOf } from '../errors.ts'
+import { type Dispatcher, errors } from 'undici'
 import type { Answer, NoAnswer } from './answer.ts'
-import { encodingOf } from './decompress.ts'
+import { type AnswerBudget, type AnswerShare, SMALL_ANSWER_BYTES } from './answer-budget.ts'
 
-export interface AnswerLimits {
+export interface ExchangeLimits {
   readonly timeoutMs: number
   readonly maxAnswerBytes: number
-  /** Bounds the large answers of many requests together. One that does not fit yet is left unread until it does. */
-  readonly budget?: Budget
+  /** Bounds the answers of many requests together. One that does not fit is left unread until it does. */
+  readonly budget?: AnswerBudget
   readonly signal?: AbortSignal
+  /** Asked just before the request is written. A process that was paused may have lost the right to make it. */
+  readonly mayLeave?: () => boolean
 }
 
-/** An answer may take this much without asking the budget. */
-const SMALL_ANSWER_BYTES = 16 * 1024
+/** A system's code says more than its message, and undici's less. */
+function reasonOf({ code, message }: NodeJS.ErrnoException): string {
+  return code && !code.startsWith('UND_') ? code : message
+}
 
 /** One request, from the dispatcher's side. */
 export class Exchange implements Dispatcher.DispatchHandler {
   readonly outcome: Promise<Answer | NoAnswer>
   readonly #resolve: (outcome: Answer | NoAnswer) => void
-  readonly #limits: AnswerLimits
+  readonly #limits: ExchangeLimits
   readonly #cancel = (): void => this.#giveUp('broken', 'cancelled')
   readonly #chunks: Buffer[] = []
   #timer: NodeJS.Timeout
+  #dueAt: number
   #request: Dispatcher.DispatchController | undefined
   #head: Pick<Answer, 'status' | 'headers'> | undefined
-  #reserving: Promise<Share> | undefined
-  #share: Share | undefined
+  #share: AnswerShare | undefined
+  #pause: Promise<void> | undefined
   #bytes = 0
   #isOver = false
 
-  constructor(limits: AnswerLimits) {
+  constructor(limits: ExchangeLimits) {
     const { promise, resolve } = Promise.withResolvers<Answer | NoAnswer>()
     this.outcome = promise
     this.#resolve = resolve
     this.#limits = limits
-    this.#timer = this.#startTimer()
+    this.#dueAt = performance.now() + limits.timeoutMs
+    this.#timer = this.#startTimer(limits.timeoutMs)
     limits.signal?.addEventListener('abort', this.#cancel)
   }
 
   onRequestStart(request: Dispatcher.DispatchController): void {
-    this.#request = request
+    const { signal, mayLeave } = this.#limits
+    if (signal?.aborted) this.#cancel()
+    if (mayLeave?.() === false) this.#giveUp('unreachable', 'not sent, as toolhook had been held up for too long')
     if (this.#isOver) request.abort(new Error('too late'))
+    else this.#request = request
   }
 
   onResponseStart(_request: unknown, status: number, headers: IncomingHttpHeaders): void {
@@ -50,41 +57,41 @@ export class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(request: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (this.#isOver) return
     const { budget, maxAnswerBytes } = this.#limits
     this.#chunks.push(chunk)
     this.#bytes += chunk.length
-    const headers = this.#head?.headers ?? {}
-    const declared = Number(headers['content-length'] ?? Number.NaN)
-    if (this.#bytes > maxAnswerBytes || declared > maxAnswerBytes) this.#giveUp('broken', 'too large', 'too large')
-    else if (budget && !this.#reserving && (this.#bytes > SMALL_ANSWER_BYTES || encodingOf(headers)))
-      this.#reserve(request, budget, encodingOf(headers) ? maxAnswerBytes : declared || maxAnswerBytes)
+    this.#share ??= budget?.open()
+    const turn = this.#share?.add(chunk.length)
+    if (this.#bytes > maxAnswerBytes || Number(this.#head?.headers['content-length']) > maxAnswerBytes)
+      this.#giveUp('broken', 'too large', 'too large')
+    else if (turn) this.#pause ??= this.#pauseUntil(turn, request)
   }
 
   onResponseEnd(): void {
-    void (this.#reserving ? this.#reserving.then(() => this.#end()) : this.#end())
+    void (this.#pause ? this.#pause.then(() => this.#end()) : this.#end())
   }
 
   onResponseError(_request: unknown, error: NodeJS.ErrnoException): void {
-    this.#giveUp('broken', error.code ?? messageOf(error))
+    // This is how undici gives a proxy's 407.
+    this.#giveUp(error instanceof errors.InvalidArgumentError ? 'unreachable' : 'broken', reasonOf(error))
   }
 
-  #startTimer(): NodeJS.Timeout {
-    const { timeoutMs } = this.#limits
-    return setTimeout(() => this.#giveUp('timeout', `no answer in ${timeoutMs} ms`), timeoutMs)
+  #startTimer(ms: number): NodeJS.Timeout {
+    return setTimeout(() => this.#giveUp('timeout', `no answer in ${this.#limits.timeoutMs} ms`), ms)
   }
 
-  /** All that it may need at once, or several answers could each wait for the others' room. */
-  #reserve(request: Dispatcher.DispatchController, budget: Budget, bytes: number): void {
-    // The wait is not the peer's fault, so it does not count against its time.
+  /** The wait is not the peer's fault, so it does not count against its time. */
+  async #pauseUntil(turn: Promise<void>, request: Dispatcher.DispatchController): Promise<void> {
+    const leftMs = Math.max(this.#dueAt - performance.now(), 1)
     clearTimeout(this.#timer)
     request.pause()
-    this.#reserving = budget.acquire(bytes)
-    void this.#reserving.then((share) => {
-      if (this.#isOver) return share[Symbol.dispose]()
-      this.#share = share
-      this.#timer = this.#startTimer()
-      request.resume()
-    })
+    await turn
+    this.#pause = undefined
+    if (this.#isOver) return
+    this.#dueAt = performance.now() + leftMs
+    this.#timer = this.#startTimer(leftMs)
+    request.resume()
   }
 
   #end(flaw?: Answer['flaw']): void {

@@ -1,11 +1,12 @@
-import { Agent, type Dispatcher, EnvHttpProxyAgent } from 'undici'
+import { Agent, type Dispatcher, EnvHttpProxyAgent, Pool } from 'undici'
 import { VERSION } from '../version.ts'
 import type { Answer, NoAnswer } from './answer.ts'
 import { decompressed } from './decompress.ts'
-import type { AnswerLimits } from './exchange.ts'
+import { directHosts } from './direct-hosts.ts'
+import type { ExchangeLimits } from './exchange.ts'
 import { Exchange } from './exchange.ts'
 
-export interface Post extends AnswerLimits {
+export interface Post extends ExchangeLimits {
   readonly url: URL
   readonly headers: Record<string, string>
   readonly body: string
@@ -31,7 +32,6 @@ const HEADERS = {
 const CONNECTIONS = { allowH2: false, headersTimeout: 0, bodyTimeout: 0 }
 /** Under half a second. gunicorn closes an idle connection after two, without saying that it will. */
 const BRIEFLY_IDLE = { ...CONNECTIONS, keepAliveTimeout: 400, keepAliveMaxTimeout: 400 }
-const LOOPBACK = /^(127(\.\d+){3}|\[::1\]|\[::ffff:7f[\da-f]{2}:[\da-f]+\]|(.+\.)?localhost\.?)$/
 
 function basicAuthorization({ username, password }: URL): Record<string, string> | undefined {
   if (!username && !password) return undefined
@@ -42,15 +42,20 @@ function basicAuthorization({ username, password }: URL): Record<string, string>
 class Connections {
   readonly #direct: Dispatcher
   readonly #proxied: Dispatcher
+  readonly #isDirect: (hostname: string) => boolean
 
   constructor(options: Agent.Options, { HTTP_PROXY, HTTPS_PROXY, NO_PROXY = '' }: Proxies) {
     this.#direct = new Agent(options)
     const proxies = { httpProxy: HTTP_PROXY?.href ?? '', httpsProxy: HTTPS_PROXY?.href ?? '', noProxy: NO_PROXY }
-    this.#proxied = HTTP_PROXY || HTTPS_PROXY ? new EnvHttpProxyAgent({ ...options, ...proxies }) : this.#direct
+    // undici gives its options to tunnels, but not to the connections that carry http:// requests to a proxy.
+    const factory = (origin: string | URL, given: object): Pool => new Pool(origin, { ...options, ...given })
+    this.#proxied =
+      HTTP_PROXY || HTTPS_PROXY ? new EnvHttpProxyAgent({ ...options, ...proxies, factory }) : this.#direct
+    this.#isDirect = this.#proxied === this.#direct ? () => true : directHosts(NO_PROXY)
   }
 
   to({ hostname }: URL): Dispatcher {
-    return LOOPBACK.test(hostname) ? this.#direct : this.#proxied
+    return this.#isDirect(hostname) ? this.#direct : this.#proxied
   }
 
   close(): Promise<unknown> {
@@ -81,10 +86,7 @@ export class HttpClient {
       exchange,
     )
     const outcome = await exchange.outcome
-    if (outcome.status === undefined) return outcome
-    const answer = await decompressed(outcome, post.maxAnswerBytes)
-    answer.share?.resize(answer.body.length)
-    return answer
+    return outcome.status === undefined ? outcome : decompressed(outcome, post.maxAnswerBytes)
   }
 
   async close(): Promise<void> {
