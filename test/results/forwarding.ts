@@ -3,7 +3,8 @@ import { clientCall, resultFor, type SimulatedCall } from '../../src/simulator/c
 import { started } from '../../src/simulator/deliveries.ts'
 import type { Fault } from '../../src/simulator/faults.ts'
 import { type Endpoint, Platform } from '../../src/simulator/platform.ts'
-import { launchService, type Settings } from '../fixtures/service.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
+import type { Settings } from '../fixtures/service.ts'
 import { during } from '../fixtures/suites.ts'
 
 export const RESULT = { shipped: true }
@@ -16,9 +17,9 @@ export function batchOf(...calls: SimulatedCall[]) {
 export const statesIn = ({ status, body }) => [status, ...(body.results ?? []).map(({ state }) => state)]
 
 /** A service with a platform behind it. Faults and records go by conversation, so tests do not disturb each other. */
-export async function startForwarding(t: Test, settings: Settings) {
+export async function startForwarding(t: Test, settings: Settings, start = startInProcess) {
   const platform = await during(t, Platform.start())
-  const service = await during(t, launchService({ ...settings, ...platform.settings }))
+  const service = await during(t, start({ ...settings, ...platform.settings }))
   const { api } = service
   const requestsFor = ({ conversationKey }: SimulatedCall) =>
     platform.requests.filter(({ body }) => body?.conversationKey === conversationKey)

@@ -12,7 +12,11 @@ const NOT_FOR_A_MINUTE = { status: 429, headers: { 'retry-after': '60' } }
 
 testOnBothStores(t, 'across a kill -9', async (t, store) => {
   const settings = { ...store.fresh(), UPSTREAM_TIMEOUT: '60s' }
-  const { api, service, pending, traffic, misbehave, untilState, stateOf } = await startForwarding(t, settings)
+  const { api, service, pending, traffic, misbehave, untilState, stateOf } = await startForwarding(
+    t,
+    settings,
+    launchService,
+  )
 
   t.test('queued results go on, and those in flight are checked first', async (t) => {
     const [waiting, lost, applied] = [await pending(), await pending(), await pending()]
@@ -28,7 +32,7 @@ testOnBothStores(t, 'across a kill -9', async (t, store) => {
     await Promise.all([untilState(waiting.key, 'delivered'), untilState(lost.key, 'delivered')])
     await untilState(applied.key, 'unconfirmed')
     t.strictSame([waiting, lost, applied].map(traffic), [
-      'submit 429, submit 200',
+      'submit 429, list 200, submit 200',
       'submit -, list 200, submit 200',
       'submit -, list 200',
     ])

@@ -9,9 +9,11 @@ const NOT_FOR_A_WHILE = { status: 429, headers: { 'retry-after': '600' } }
 
 /** Faults of the submit endpoint, faults of the listing, the state that follows, and all that the platform sees. */
 const STORIES = [
-  [[{ status: 401 }], [], 'delivered', 'submit 401, submit 200'],
-  [[{ status: 408 }], [], 'delivered', 'submit 408, submit 200'],
-  [[{ status: 429 }], [], 'delivered', 'submit 429, submit 200'],
+  [[{ status: 401 }], [], 'delivered', 'submit 401, list 200, submit 200'],
+  [[{ status: 408 }], [], 'delivered', 'submit 408, list 200, submit 200'],
+  [[{ status: 429 }], [], 'delivered', 'submit 429, list 200, submit 200'],
+  [[{ status: 429 }], [{ status: 403 }], 'delivered', 'submit 429, list 403, list 200, submit 200'],
+  [[{ status: 429 }], [{ status: 405 }], 'delivered', 'submit 429, list 405, submit 200'],
   [['fail'], [], 'delivered', 'submit 500, list 200, submit 200'],
   [['reset'], [], 'delivered', 'submit -, list 200, submit 200'],
   [['time-out'], [], 'delivered', 'submit -, list 200, submit 200'],
@@ -22,11 +24,11 @@ const STORIES = [
   [['reset-after-applying'], ['absent'], 'unconfirmed', 'submit -, list 404, submit 410'],
   [['fail', 'reject'], [], 'unconfirmed', 'submit 500, list 200, submit 400'],
   [['fail', { status: 403 }], [], 'rejected', 'submit 500, list 200, submit 403'],
-  [[{ status: 429 }, 'reject'], [], 'rejected', 'submit 429, submit 400'],
+  [[{ status: 429 }, 'reject'], [], 'rejected', 'submit 429, list 200, submit 400'],
 ] as const
 
 testOnBothStores(t, 'a result that is not confirmed', async (t, store) => {
-  const settings = { ...store.fresh(), UPSTREAM_TIMEOUT: '2s', UPSTREAM_SYNC_TIMEOUT: '2s' }
+  const settings = { ...store.fleeting(), UPSTREAM_TIMEOUT: '2s', UPSTREAM_SYNC_TIMEOUT: '2s' }
   const { api, pending, traffic, requestsFor, misbehave, untilState, stateOf } = await startForwarding(t, settings)
   const retry = (key) => api.post(`/v1/calls/${key}/retry`)
   // Most of the time goes on backoff, which the tests can spend together.

@@ -10,7 +10,7 @@ const NEXT = { argumentsJson: { order: 'B-2' } }
 testOnBothStores(t, 'a result for a reused id', async (t, store) => {
   const { api, platform, pending, traffic, requestsFor, misbehave, untilState } = await startForwarding(
     t,
-    store.fresh(),
+    store.fleeting(),
   )
   const keyTaking = async (submission) => (await api.submit(submission)).body.results[0].callKey
 
@@ -24,7 +24,8 @@ testOnBothStores(t, 'a result for a reused id', async (t, store) => {
     const first = await pending()
     const second = await pending({ ...first, runId: 'run_2' })
     const third = await pending({ ...first, runId: 'run_3' })
-    t.equal(await keyTaking(submissionFor(second, RESULT)), second.key)
+    refused(t, await api.submit(submissionFor(second, RESULT)), 410, 'call_finished')
+    t.match(await api.call(second.key), { submission: { state: 'superseded' } }, 'as the third is just like it')
     t.equal(await keyTaking(batchOf(first)), third.key)
   })
 

@@ -2,8 +2,8 @@ import t from 'tap'
 import { clientCall, resultFor, submissionFor, wireCall } from '../../src/simulator/calls.ts'
 import { completed, ended, started } from '../../src/simulator/deliveries.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { startInProcess } from '../fixtures/in-process.ts'
 import { startPeer } from '../fixtures/peer.ts'
-import { launchService } from '../fixtures/service.ts'
 import { during, testOnBothStores } from '../fixtures/suites.ts'
 import { refused } from '../server/refused.ts'
 import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.ts'
@@ -11,7 +11,7 @@ import { batchOf, RESULT, startForwarding, statesIn } from './forwarding.ts'
 testOnBothStores(t, 'the answers to a result', async (t, store) => {
   const { api, platform, service, pending, traffic, requestsFor, misbehave, stateOf } = await startForwarding(
     t,
-    store.fresh(),
+    store.fleeting(),
   )
 
   t.test("it goes out under the platform's key, with the call's run and user", async (t) => {
@@ -178,7 +178,7 @@ testOnBothStores(t, 'the answers to a result', async (t, store) => {
 })
 
 t.test('without UPSTREAM_URL, the result routes answer 503', async (t) => {
-  const { api } = await during(t, launchService())
+  const { api } = await during(t, startInProcess())
   const call = clientCall()
   const key = await api.record(started(call))
   for (const asking of [api.submit(batchOf(call)), api.submitSync(batchOf(call)), api.post(`/v1/calls/${key}/retry`)])
