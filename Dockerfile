@@ -23,6 +23,6 @@ RUN chmod +x dist/cli/main.js \
 USER 1000:1000
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=10s \
-  CMD ["node", "-e", "fetch(`http://127.0.0.1:${Number(process.env.PORT) || 8080}/healthz`).then(({ ok }) => process.exit(ok ? 0 : 1))"]
+  CMD ["node", "-e", "fetch(`http://127.0.0.1:${/^\\W*?(\\d+)/.exec(process.env.PORT)?.[1] ?? 8080}/healthz`).then(({ ok }) => process.exit(ok ? 0 : 1))"]
 ENTRYPOINT ["toolhook"]
 CMD ["serve"]

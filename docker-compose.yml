@@ -4,9 +4,9 @@ services:
     env_file:
       - path: .env
         required: false
+        # As written: Compose would otherwise expand a $ in a secret. toolhook takes off quotes and comments.
+        format: raw
     environment:
-      WEBHOOK_SECRET: ${WEBHOOK_SECRET:?set it in .env to the secret of your subscription}
-      API_TOKEN: ${API_TOKEN:?set it in .env to at least 16 random characters}
       REDIS_URL: redis://redis:6379
       # Inside the container these are fixed. PORT in .env chooses the published port.
       HOST: 0.0.0.0

@@ -130,8 +130,13 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
   return { app, api, open, close: () => (closing ??= close()) }
 }
 
-export async function startService(settings: Settings, tracing?: TraceSettings): Promise<Service> {
+export async function startService(
+  settings: Settings,
+  tracing?: TraceSettings,
+  doubts: readonly string[] = [],
+): Promise<Service> {
   const log = pino({ level: settings.LOG_LEVEL })
+  for (const doubt of doubts) log.warn(doubt)
   const { app, api, open, close } = await buildService(settings, log, tracing)
   const url = await listen(api, settings).catch(async (error: unknown) => {
     await app.database.store.close()

@@ -1,4 +1,5 @@
 import { setFlagsFromString } from 'node:v8'
+import { doubtsAbout } from '../config/doubts.ts'
 import { loadEnvironment } from '../config/env-file.ts'
 import { parseSettings, requireNamedStore } from '../config/parse-settings.ts'
 import { startService } from '../service.ts'
@@ -12,7 +13,7 @@ export async function serve(): Promise<void> {
   const settings = parseSettings(environment)
   requireNamedStore(settings, environment)
   const stopRequested = new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve))
-  const service = await startService(settings, traceSettings(environment))
+  const service = await startService(settings, traceSettings(environment), doubtsAbout(settings, environment))
   try {
     await Promise.race([service.ready.then(() => stopRequested), stopRequested])
   } finally {

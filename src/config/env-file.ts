@@ -1,10 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { parse } from 'dotenv'
 import { messageOf, SetupError } from '../support/errors.ts'
-import { refuse } from './parse-settings.ts'
+import { type Environment, refuse, textOf } from './parse-settings.ts'
 import { SettingsSchema } from './settings.ts'
 
 const HASH_IN_UNQUOTED_VALUE = /^[^=]*=(\s*[^\s"'`#][^#]*)?(?<!\s)#/
+const QUOTED_BEFORE_COMMENT = /^\s*("[^"]*"|'[^']*')\s*#/
+const CREDENTIAL = /SECRET|TOKEN|PASSWORD|API_KEY/
+
+function isOurs(name: string): boolean {
+  return name in SettingsSchema.properties || name.startsWith('OTEL_')
+}
 
 function readText(path: string): string {
   try {
@@ -17,8 +23,9 @@ function readText(path: string): string {
 /** dotenv skips a line that it cannot read, and cuts a value at a #, both in silence. */
 function misreadingOf(line: string): string | undefined {
   const name = /^\s*(?:(?:export|set)\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase()
-  if (!name || !(name in SettingsSchema.properties)) return undefined
-  const value = parse(line)[name]
+  if (!name || !isOurs(name)) return undefined
+  const values = parse(line)
+  const value = values[name] ?? (name.endsWith('_PROXY') ? values[name.toLowerCase()] : undefined)
   if (value === undefined) return `write it as ${name}=value`
   if (HASH_IN_UNQUOTED_VALUE.test(line)) return `put the value of ${name} in quotes, as it holds a #`
   if (/^["'“‘]/.test(value)) return `the value of ${name} needs a straight quote at each end, or none`
@@ -34,9 +41,29 @@ export function readEnvFile(path: string): Record<string, string> {
   return parse(text)
 }
 
-/** Fills in, from ./.env, what the environment leaves unset or empty. Libraries then see it too. */
-export function loadEnvironment(): NodeJS.ProcessEnv {
-  for (const [name, value] of Object.entries(readEnvFile('.env')))
-    if (!process.env[name]?.trim()) process.env[name] = value
-  return process.env
+/** `docker run --env-file`, kubectl and Compose's raw format pass on all that follows the `=`, a comment included. */
+function withoutComment(name: string, value: string): string {
+  const [, quoted] = QUOTED_BEFORE_COMMENT.exec(value) ?? []
+  if (quoted !== undefined) return quoted
+  const start = /^\s*(["']).*\1\s*$/s.test(value) ? -1 : value.search(/\s#/)
+  if (start === -1) return value
+  if (CREDENTIAL.test(name)) refuse([`put the value of ${name} in quotes, as what follows its # may be a comment`])
+  return value.slice(0, start)
+}
+
+/** The process's own variables win over the file's, unless they are empty. */
+export function mergeEnvironment(variables: Environment, file: Record<string, string>): Environment {
+  const merged: Record<string, string | undefined> = { ...file }
+  for (const [name, given = ''] of Object.entries(variables)) {
+    const value = isOurs(name) && given !== file[name] ? withoutComment(name, given) : given
+    // The exporter reads its variables itself, and would keep their quotes.
+    if (textOf(value)) merged[name] = name.startsWith('OTEL_') ? textOf(value) : value
+    else merged[name] ??= ''
+  }
+  return merged
+}
+
+/** The environment with ./.env beneath it. Libraries then see the same. */
+export function loadEnvironment(): Environment {
+  return Object.assign(process.env, mergeEnvironment(process.env, readEnvFile('.env')))
 }

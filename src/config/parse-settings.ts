@@ -16,10 +16,10 @@ const COMPANIONS: readonly [SettingName, SettingName[]][] = [
 ]
 
 /** `docker run --env-file` and `kubectl --from-env-file` pass a value's quotes on. */
-function textOf(value = ''): string {
+export function textOf(value = ''): string {
   return value
     .trim()
-    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^(["'])(.*)\1$/s, '$2')
     .trim()
 }
 

@@ -18,8 +18,10 @@ export interface Address {
 }
 
 export const MAX_PORT = 65_535
-const MIN_TOKEN_LENGTH = 16
-const UNEXPANDED = new RegExp(String.raw`^(${SECRET_PREFIX})?\$(\{.+\}|\(.+\))$`)
+export const MIN_TOKEN_LENGTH = 16
+const UNEXPANDED = new RegExp(String.raw`^(${SECRET_PREFIX})?\$(\{.+\}|\(.+\)|[A-Z]+(_[A-Z\d]+)+)$`)
+const REFERENCE = /\$(\{.*\}|\(\w+\))/
+const SECOND_URL = /[\s,;|]["']?\w+:\/\//
 
 function must(condition: unknown, expectation: string): asserts condition {
   if (!condition) throw new Error(`must be ${expectation}`)
@@ -29,6 +31,8 @@ export const anyText: Reader<string> = (text) => text
 
 export const path: Reader<string> = (text) => {
   must(!/^~(\/|$)/.test(text), 'a path without ~, which only a shell expands')
+  must(!/^\$\w/.test(text) && !text.includes('://'), 'a path, not a variable or a URL')
+  must(!REFERENCE.test(text), 'free of variables, which nothing expands')
   return text
 }
 
@@ -87,12 +91,16 @@ export function size(min: string, max: string): Reader<number> {
   return quantity(parseSize, 'a size, such as 65536, 512kB or 10MiB', min, max)
 }
 
-/** Of a list whose items are each in quotes, only the outermost two have been taken off. */
-const LIST_SEPARATOR = /"\s*,\s*"|'\s*,\s*'|,/
+/** Of a list whose items are each in quotes, only the outermost two have been taken off. YAML gives one on each line. */
+const LIST_SEPARATOR = /"\s*,\s*"|'\s*,\s*'|[,\n]/
+const JSON_LIST = /^\[\s*(["'])(.*)\1\s*\]$/s
 
 export function listOf<Value>(read: Reader<Value>): Reader<Value[]> {
   return (text) => {
-    const items = text.split(LIST_SEPARATOR).flatMap((item) => item.trim() || [])
+    const items = text
+      .replace(JSON_LIST, '$2')
+      .split(LIST_SEPARATOR)
+      .flatMap((item) => item.trim().replace(/^(["'])(.*)\1$/, '$2') || [])
     must(items.length > 0, 'a list with at least one item')
     return items.map((item) => read(item))
   }
@@ -110,6 +118,8 @@ export const token: Reader<string> = (text) => {
   must(secret(text).length >= MIN_TOKEN_LENGTH, `at least ${MIN_TOKEN_LENGTH} characters long`)
   return headerValue(text)
 }
+
+export const apiKey: Reader<string> = (text) => headerValue(secret(text))
 
 export const standardSecret = matching(
   new RegExp(`^(${SECRET_PREFIX}|(?!${SECRET_PREFIX}))[\\w+/-]{8,}={0,2}$`),
@@ -131,16 +141,35 @@ function isPercentEncoded(text: string): boolean {
 export function url(...schemes: string[]): Reader<URL> {
   const starts = schemes.map((scheme) => `${scheme}://`)
   return (text) => {
+    must(!SECOND_URL.test(text) && !/\s/.test(text), 'one URL, with no space in it')
+    must(!REFERENCE.test(text), 'free of variables, which nothing expands')
     const parsed = URL.parse(text)
-    // A bare / or # in a password ends the host early, and then the URL cannot be parsed at all.
-    const hasBadLogin = parsed ? !isPercentEncoded(parsed.username + parsed.password) : /:\/\/.*@/.test(text)
+    // A bare / or # in a password ends the host early, and then the URL is misread, or cannot be parsed at all.
+    const hasBadLogin = parsed
+      ? !isPercentEncoded(parsed.username + parsed.password) || parsed.hash.includes('@')
+      : /:\/\/.*@/.test(text)
     must(!hasBadLogin, 'a valid URL, whose user and password are percent-encoded')
+    must(parsed || !/:\/\/[^/[]*:[^/[]*:/.test(text), 'a URL with one host, and with brackets around an IPv6 address')
+    must(!parsed?.hostname.includes(','), 'a URL with one host')
     must(parsed?.hostname && starts.includes(`${parsed.protocol}//`), `a URL that starts with ${starts.join(' or ')}`)
     return parsed
   }
 }
 
 export const httpUrl = url('http', 'https')
+
+/** What follows a # is never sent, so the request would go to half an address. */
+export const destination: Reader<URL> = (text) => {
+  const parsed = httpUrl(text)
+  must(!parsed.hash, 'free of a bare #, which is never sent: write %23')
+  return parsed
+}
+
+export const platformUrl: Reader<URL> = (text) => {
+  const parsed = destination(text)
+  must(!/\/api\/v1(\/llm(\/.*)?)?\/*$/.test(parsed.pathname), "the platform's base URL, without /api/v1 or a route")
+  return parsed
+}
 
 /** Other clients read `?ssl=true` and the like. To drop one in silence could send a password in the clear. */
 export const redisUrl: Reader<URL> = (text) => {
@@ -155,14 +184,17 @@ export const redisUrl: Reader<URL> = (text) => {
 /** An IPv6 address may have the brackets that it needs in a URL. */
 export const host: Reader<string> = (text) => {
   const bare = text.replace(/^\[(.*)\]$/, '$1')
-  must(isIP(bare) || /^[\w.-]*[a-z][\w.-]*$/i.test(bare), "a host's name or address, with no scheme or port")
+  must(isIP(bare) || /^[\w.-]+$/.test(bare), "a host's name or address, with no scheme or port")
   return bare
 }
 
 export const address: Reader<Address> = (text) => {
-  const [, host, port] = /^\[?([\w.:-]+?)\]?:(\d{1,5})$/.exec(text) ?? []
-  must(host && Number(port) <= MAX_PORT, 'a list of host:port')
-  return { host, port: Number(port) }
+  const [, name, port] = /^(\[.+\]|[\w.-]+):(\d{1,5})$/.exec(text) ?? []
+  must(
+    name && Number(port) > 0 && Number(port) <= MAX_PORT,
+    'a list of host:port, with brackets around an IPv6 address',
+  )
+  return { host: host(name), port: Number(port) }
 }
 
 export const pointer: Reader<Pointer> = (text) => {
@@ -181,6 +213,8 @@ export const APPROVAL_PLACEHOLDERS = ['conversationKey', 'runId', 'userId', 'too
 
 export const approvalTemplate: Reader<string> = (text) => {
   const rest = APPROVAL_PLACEHOLDERS.reduce((left, name) => left.replaceAll(`{${name}}`, 'x'), text)
+  must(!REFERENCE.test(text), 'free of a $ before a placeholder')
+  must(!SECOND_URL.test(text), 'one URL')
   must(!/[{}]/.test(rest), `free of placeholders other than {${APPROVAL_PLACEHOLDERS.join('}, {')}}`)
   must(/^https?:\/\/[^/?#{\s<>|]+([/?#][^\s<>|]*)?$/i.test(text), 'an http(s) URL with placeholders after the host')
   return text

@@ -38,7 +38,11 @@ const tokens = read.listOf(read.token)
 /** The one source of the settings' type, their validation and their reference. */
 export const SettingsSchema = Type.Object({
   ...topic('The process', {
-    HOST: setting(read.anyText, '127.0.0.1', 'The address to listen on. The image sets 0.0.0.0.'),
+    HOST: setting(
+      read.host,
+      '127.0.0.1',
+      'The address to listen on, such as `::` for IPv6 too. The image sets 0.0.0.0.',
+    ),
     PORT: setting(read.integer(0, read.MAX_PORT), '8080', 'The port to listen on; 0 takes a free one.'),
     LOG_LEVEL: setting(read.oneOf(LOG_LEVELS), 'info', `One of ${LOG_LEVELS.join(', ')}.`),
     NODE_ENV: optional(read.anyText, 'With `production`, as in the image, credentials and a store must be set.'),
@@ -131,10 +135,10 @@ export const SettingsSchema = Type.Object({
     ),
     REDIS_SENTINEL_NAME: setting(read.anyText, 'mymaster', 'The name under which the sentinels know the primary.'),
     REDIS_SENTINEL_USERNAME: optional(read.anyText, 'The ACL user on the sentinels.'),
-    REDIS_SENTINEL_PASSWORD: optional(read.anyText, 'The password of the sentinels.'),
-    REDIS_CA_FILE: optional(read.anyText, 'With `rediss://`, a PEM file of the authorities to trust.'),
-    REDIS_CERT_FILE: optional(read.anyText, 'With `rediss://`, a client certificate in PEM.'),
-    REDIS_KEY_FILE: optional(read.anyText, "The client certificate's key in PEM."),
+    REDIS_SENTINEL_PASSWORD: optional(read.secret, 'The password of the sentinels.'),
+    REDIS_CA_FILE: optional(read.path, 'With `rediss://`, a PEM file of the authorities to trust.'),
+    REDIS_CERT_FILE: optional(read.path, 'With `rediss://`, a client certificate in PEM.'),
+    REDIS_KEY_FILE: optional(read.path, "The client certificate's key in PEM."),
     REDIS_TLS_SERVERNAME: optional(
       read.host,
       "With `rediss://`, the name that every node's certificate must have. Unset, it is the URL's host.",
@@ -143,14 +147,14 @@ export const SettingsSchema = Type.Object({
   }),
 
   ...topic('The platform', {
-    UPSTREAM_URL: optional(read.httpUrl, "The platform's base URL. Unset, the result routes answer 503."),
-    UPSTREAM_API_KEY: optional(read.headerValue, 'Sent to the platform as `X-API-Key`.'),
+    UPSTREAM_URL: optional(read.platformUrl, "The platform's base URL. Unset, the result routes answer 503."),
+    UPSTREAM_API_KEY: optional(read.apiKey, 'Sent to the platform as `X-API-Key`.'),
     UPSTREAM_TIMEOUT: setting(read.duration(), '10s', 'The limit on one request to the platform.'),
     UPSTREAM_SYNC_TIMEOUT: setting(read.duration(), '5m', 'The same, for the `-sync` route.'),
   }),
 
   ...topic('Reactions', {
-    NOTIFY_URL: optional(read.httpUrl, 'Where notifications are posted. A Slack incoming webhook works.'),
+    NOTIFY_URL: optional(read.destination, 'Where notifications are posted. A Slack incoming webhook works.'),
     NOTIFY_ON: setting(
       read.listOf(read.oneOf(CHANGE_TYPES)),
       'call.approval_required,call.overdue,result.undelivered,tool.failed',

@@ -6,7 +6,19 @@ export const MIB = 2 ** 20
 
 const DURATION_UNITS = new Map(Object.entries({ ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY }))
 const SIZE_UNITS = new Map(
-  Object.entries({ '': 1, b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: MIB, gib: 2 ** 30 }),
+  Object.entries({
+    '': 1,
+    b: 1,
+    kb: 1e3,
+    mb: 1e6,
+    gb: 1e9,
+    kib: 2 ** 10,
+    mib: MIB,
+    gib: 2 ** 30,
+    ki: 2 ** 10,
+    mi: MIB,
+    gi: 2 ** 30,
+  }),
 )
 
 function parseQuantity(text: string, units: ReadonlyMap<string, number>): number | undefined {
@@ -21,7 +33,7 @@ export function parseDuration(text: string): number | undefined {
   return parseQuantity(text, DURATION_UNITS)
 }
 
-/** Reads `65536`, `512kB` or `10MiB` as bytes. */
+/** Reads `65536`, `512kB` or `10MiB`, which Kubernetes writes `10Mi`, as bytes. */
 export function parseSize(text: string): number | undefined {
   return parseQuantity(text, SIZE_UNITS)
 }

@@ -2,7 +2,7 @@
 // The exporter reads its own variables, such as OTEL_EXPORTER_OTLP_HEADERS. The rest of the SDK reads none.
 import type { BatchSpanProcessorOptions, SpanLimits } from '@opentelemetry/sdk-trace'
 import type { Environment } from '../config/parse-settings.ts'
-import { httpUrl, integer, oneOf, type Reader, ratio } from '../config/readers.ts'
+import { flag, httpUrl, integer, matching, oneOf, type Reader, ratio } from '../config/readers.ts'
 import { messageOf, SetupError } from '../support/errors.ts'
 
 const PROTOCOLS = ['http/protobuf', 'http/json'] as const
@@ -10,6 +10,8 @@ const PROTOCOLS = ['http/protobuf', 'http/json'] as const
 const SAMPLERS = ['always_on', 'always_off', 'traceidratio'].flatMap((name) => [name, `parentbased_${name}`])
 /** About the longest that a timer can wait, in milliseconds. */
 const LARGEST = 2 ** 31 - 1
+
+const HEADERS = matching(/^(\s*[^\s,=:]+\s*=[^,]*(,|$))+$/, 'a list of name=value')
 
 export interface TraceSettings {
   readonly protocol: (typeof PROTOCOLS)[number]
@@ -35,8 +37,11 @@ export function traceSettings(environment: Environment): TraceSettings | undefin
   const lowered: Reader<string> = (text) => text.toLowerCase()
   const from = (min: number, ...names: string[]): number | undefined => first(integer(min, LARGEST), ...names)
 
-  if (first(lowered, 'SDK_DISABLED') === 'true' || first(lowered, 'TRACES_EXPORTER') === 'none') return undefined
+  if (first(flag, 'SDK_DISABLED') || first(lowered, 'TRACES_EXPORTER') === 'none') return undefined
   if (!first(httpUrl, 'EXPORTER_OTLP_TRACES_ENDPOINT', 'EXPORTER_OTLP_ENDPOINT')) return undefined
+  first(matching(/\botlp\b/i, 'otlp or none'), 'TRACES_EXPORTER')
+  // The exporter drops a header that it cannot read, in silence.
+  for (const name of ['EXPORTER_OTLP_TRACES_HEADERS', 'EXPORTER_OTLP_HEADERS']) first(HEADERS, name)
 
   function sampledRatio(): number {
     const sampler = first(oneOf(SAMPLERS), 'TRACES_SAMPLER')

@@ -176,6 +176,8 @@ t.test('a quiet stream has a heartbeat, from which it can resume', async (t) => 
   await until('a heartbeat moves the id on', () => quiet.lastEventId !== firstId)
   t.ok(quiet.comments.length >= 2)
   t.same(quiet.events, [])
+  const withData = { event: 'heartbeat', id: quiet.lastEventId, data: { type: 'heartbeat' } }
+  t.strictSame(quiet.heartbeats.at(-1), withData, 'since some clients keep an id only with data')
   const missed = await api.record(started(serverCall()))
   const resumed = await during(t, api.stream({}, quiet.lastEventId))
   await hasEvents(resumed, 1)

@@ -47,6 +47,8 @@ t.test('durations and sizes', async (t) => {
 
 t.test('case, spacing and quotes do not count', async (t) => {
   const settings = parseSettings({
+    HOST: '[::1]',
+    MAX_BODY_BYTES: '2Mi',
     PORT: ' 9000\r',
     LOG_LEVEL: 'DEBUG',
     DATA_DIR: '"/my data"',
@@ -60,6 +62,8 @@ t.test('case, spacing and quotes do not count', async (t) => {
     REDIS_NODES: 'b.example:7001, [::1]:7002',
   })
   t.hasStrict(settings, {
+    HOST: '::1',
+    MAX_BODY_BYTES: 2 ** 21,
     PORT: 9000,
     LOG_LEVEL: 'debug',
     DATA_DIR: '/my data',
@@ -77,8 +81,13 @@ t.test('case, spacing and quotes do not count', async (t) => {
 
 t.test('each item of a list may have its own quotes', async (t) => {
   const tokens = ['first-token-0123456789', 'second-token-0123456789']
-  for (const API_TOKEN of [`"${tokens.join('","')}"`, `'${tokens.join("', '")}'`])
-    for (const environment of [{ API_TOKEN }, parse(`API_TOKEN=${API_TOKEN}`)])
+  for (const API_TOKEN of [
+    `"${tokens.join('","')}"`,
+    `'${tokens.join("', '")}'`,
+    JSON.stringify(tokens),
+    `${tokens[0]}, "${tokens[1]}"`,
+  ])
+    for (const environment of [{ API_TOKEN }, parse(`API_TOKEN=${API_TOKEN}`), { API_TOKEN: tokens.join('\r\n') }])
       t.strictSame(parseSettings(environment).API_TOKEN, tokens)
 })
 
@@ -125,6 +134,24 @@ t.test('a bad value names its setting, and is not quoted', async (t) => {
     ['REDIS_NODES', 'redis.example'],
     ['REDIS_NODES', 'redis.example:70000'],
     ['NOTIFY_URL', 'ftp://hooks.example/secret'],
+    ['REDIS_URL', 'redis://redis.example?ssl=true'],
+    ['REDIS_URL', 'redis://redis.example?family=6&db=2'],
+    ['REDIS_URL', 'redis://a.example,b.example'],
+    ['REDIS_URL', 'redis://2001:db8::1:6379'],
+    ['REDIS_URL', `redis://:\${PASSWORD}@redis.example`],
+    ['REDIS_NODES', '2001:db8::1'],
+    ['REDIS_TLS_VERIFY', 'never'],
+    ['REDIS_TLS_SERVERNAME', 'redis.example:6379'],
+    ['HOST', '0.0.0.0:8080'],
+    ['DATA_DIR', '$HOME/data'],
+    ['DATA_DIR', 'redis://redis.example'],
+    ['API_TOKEN', '$TOOLHOOK_API_TOKEN'],
+    ['UPSTREAM_API_KEY', `\${PLATFORM_KEY}`],
+    ['UPSTREAM_URL', 'https://platform.example/api/v1/'],
+    ['APPROVAL_URL', `https://app.example/\${key}`],
+    ['NOTIFY_URL', 'https://hooks.example/a#b'],
+    ['NOTIFY_URL', 'https://user:12#34@hooks.example/a'],
+    ...[',', ', ', ';', ' ', '\n', '","'].map((gap) => ['NOTIFY_URL', `https://a.example/1${gap}https://b.example/2`]),
     ['NOTIFY_ON', 'call.ended,call.exploded'],
     ['APPROVAL_URL', 'https://app.example/{conversation}'],
     ['APPROVAL_URL', 'https://{userId}.example/'],
@@ -147,6 +174,7 @@ t.test('a setting that needs another names both', async (t) => {
     [{ REDIS_TOPOLOGY: 'sentinel' }, /REDIS_URL must be set, as REDIS_TOPOLOGY/],
     [{ ...REDIS, REDIS_NODES: 'b.example:1' }, /REDIS_NODES needs REDIS_TOPOLOGY/],
     [{ ...REDIS, REDIS_CA_FILE: 'ca.pem' }, /REDIS_URL must start with rediss:\/\/, as REDIS_CA_FILE/],
+    [{ ...REDIS, REDIS_TLS_VERIFY: 'no' }, /REDIS_URL must start with rediss:\/\/, as REDIS_TLS_VERIFY/],
     [{ REDIS_URL: 'rediss://redis.example', REDIS_CERT_FILE: 'me.pem' }, /REDIS_KEY_FILE must .* REDIS_CERT_FILE/],
     [{ REDIS_URL: 'redis://redis.example/1', REDIS_TOPOLOGY: 'cluster' }, /REDIS_URL .* 0 on a cluster/],
   ] as const

@@ -38,6 +38,9 @@ t.test('a value that cannot be used is refused by name', async (t) => {
     ['OTEL_TRACES_SAMPLER_ARG', '25'],
     ['OTEL_BSP_SCHEDULE_DELAY', '5s'],
     ['OTEL_BSP_MAX_QUEUE_SIZE', '0'],
+    ['OTEL_SDK_DISABLED', 'please'],
+    ['OTEL_TRACES_EXPORTER', 'zipkin'],
+    ['OTEL_EXPORTER_OTLP_HEADERS', 'Authorization: Basic YQ=='],
   ])
     t.throws(() => read({ OTEL_TRACES_SAMPLER: 'traceidratio', [name]: value }), new RegExp(`^${name} must be`))
 })
