@@ -1,5 +1,6 @@
 import type { Calls } from '../calls/calls.ts'
 import type { Deadlines } from '../calls/deadlines.ts'
+import { CALL } from '../calls/kind.ts'
 import { beginCall, candidates, countWithId, firstIdFor } from '../calls/shared-ids.ts'
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.ts'
@@ -8,6 +9,7 @@ import type { CallEvent } from '../lifecycle/event.ts'
 import type { EventPlacement, EventVerdict } from '../lifecycle/place-event.ts'
 import { mayBeRepeat, placeEvent, searchesFor } from '../lifecycle/place-event.ts'
 import type { Database } from '../store/database.ts'
+import { idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { MIB } from '../support/units.ts'
 import type { EventReading, Reading } from './delivery.ts'
@@ -117,7 +119,7 @@ export class Recorder {
         const recording = this.#decide(transaction, firstId, placement, subject, event, source)
         recordings.push(recording)
         // Calls that share an id are found by an index, which shows nothing of this transaction.
-        if (this.#calls.guess(transaction, recording.callKey)?.sharesId) break
+        if (transaction.guess(CALL, idOf(recording.callKey))?.sharesId) break
       }
       return recordings
     })
