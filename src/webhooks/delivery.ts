@@ -25,6 +25,6 @@ export type Reading =
   | { readonly kind: 'unreadable'; readonly delivery: Delivery; readonly reason: string }
 
 /** Stands for all that the settings found in a delivery. */
-export function digestOfReading({ subject, event }: EventReading): string {
-  return digest(JSON.stringify([subject, event.name, event.id, event.occurredAt]))
+export function digestOfReading({ subject, event, delivery }: EventReading): string {
+  return digest(JSON.stringify([subject, event.name, event.id, event.occurredAt, delivery.batch?.index]))
 }

@@ -50,6 +50,11 @@ async function opensWhole(t, settings, { recordedAt, contents }) {
     }
   }
 
+  // Two deliveries without a conversation looked like one. Only their event ids differ, so let those be it.
+  await service.restart({ ENVELOPE_CONVERSATION: '/eventId' })
+  t.has((await api.post('/v1/quarantine/replay')).body, { moved: 1, remaining: 1 })
+  t.has(await api.stats(), { total: contents.calls.length + 1, withoutConversation: 0 }, 'the kept duplicate is a call')
+
   await service.restart(after(0.5))
   await until('the queued result is settled', async () => (await api.stats()).bySubmission.queued === 0)
   t.strictSame(

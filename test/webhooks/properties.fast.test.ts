@@ -173,6 +173,6 @@ testOnBothStores(t, 'any order of settings and replays', async (t, store) => {
       fc.array(fc.tuple(anySettings, fc.option(fc.nat(12), { freq: 2 })), { minLength: 1, maxLength: 4 }),
       async (deliveries, steps) => assert.deepEqual(await endOf(deliveries, steps), await endOf(deliveries, [])),
     ),
-    40,
+    60,
   )
 })

@@ -10,8 +10,9 @@ import { distinctionOf } from '../headers.ts'
 import type { KeptDelivery } from './kept-delivery.ts'
 import { keptDeliveryKind, nameOf } from './kept-delivery.ts'
 
-export interface KeptDuplicate extends KeptDelivery {
-  /** When RETENTION starts to count. Format 1 kept only what it had just received, and so lacks it. */
+/** Format 1 has neither field, as it kept only what it had just received. */
+export interface KeptDuplicate extends KeptDelivery, Partial<Pick<Arrival, 'replayedAs'>> {
+  /** When RETENTION starts to count. */
   readonly keptAt?: number
 }
 
@@ -33,7 +34,7 @@ function isRetry(call: Call, body: string, arrival: Arrival): boolean {
 
 export function keepDuplicate(transaction: Transaction, call: Call, { body, arrival, receivedAt }: CallEvent): void {
   if (!arrival || isRetry(call, body, arrival)) return
-  const delivery = { bytes: Buffer.from(body), headers: arrival.headers, batch: arrival.batch, receivedAt }
+  const delivery = { ...arrival, bytes: Buffer.from(body), receivedAt }
   const id = idBeside(KEPT_DUPLICATE, idOf(call.key), nameOf(delivery))
   if (transaction.guess(KEPT_DUPLICATE, id)?.callKey !== call.key)
     transaction.put(KEPT_DUPLICATE, id, { ...delivery, id, callKey: call.key, keptAt: transaction.now })

@@ -9,6 +9,7 @@ import { CLOCK_SLACK_MS, idOf, positionAt } from '../../store/ids.ts'
 import { eachPage } from '../../store/paging.ts'
 import type { Transaction } from '../../store/transaction.ts'
 import type { EventReading } from '../delivery.ts'
+import { digestOfReading } from '../delivery.ts'
 import type { KeptDuplicate } from '../quarantine/kept-duplicates.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from '../quarantine/kept-duplicates.ts'
 import { returnToQuarantine } from '../quarantine/records.ts'
@@ -120,12 +121,14 @@ export class Recall {
     for (const event of call.events) returnToQuarantine(transaction, idOf(call.key), deliveryOf(event))
   }
 
-  /** One that cannot be read now stays with its call, for as long as that is there. */
+  /** One that reads as it did, or not at all, stays with its call, for as long as that is there. */
   #isStillDuplicate(transaction: Transaction, kept: KeptDuplicate): boolean {
     const reading = readDelivery(this.#rules, kept)
+    if (reading.kind === 'batch') return false
     if (kept.callKey === null) return reading.kind !== 'event'
     const call = this.#calls.guess(transaction, kept.callKey)
     if (!call || reading.kind !== 'event') return call !== undefined
+    if (digestOfReading(reading) === kept.replayedAs) return true
     const { subject, event } = reading
     return (
       firstIdFor(subject) === firstIdOf(idOf(call.key)) && placeEvent([call], subject, event)?.verdict === 'duplicate'

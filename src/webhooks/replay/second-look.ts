@@ -4,10 +4,11 @@ import type { Call } from '../../lifecycle/call.ts'
 import { endingOf, openingOf } from '../../lifecycle/call.ts'
 import type { CallEvent } from '../../lifecycle/event.ts'
 import { isSameEvent } from '../../lifecycle/event.ts'
+import { placeEvent } from '../../lifecycle/place-event.ts'
 import type { EventReading } from '../delivery.ts'
 import { digestOfReading } from '../delivery.ts'
 import type { KeptDelivery } from '../quarantine/kept-delivery.ts'
-import { readDelivery } from '../reading/read-delivery.ts'
+import { readDelivery, readEach } from '../reading/read-delivery.ts'
 import type { Rules } from '../reading/rules.ts'
 
 export function deliveryOf({ body, arrival, receivedAt }: CallEvent): Omit<KeptDelivery, 'id' | 'callKey'> {
@@ -31,8 +32,10 @@ type Readings = ReadonlyMap<CallEvent, EventReading>
 function readAgain(rules: Rules, { events }: Call): Readings {
   const readings = new Map<CallEvent, EventReading>()
   for (const event of events) {
-    const reading = readDelivery(rules, deliveryOf(event))
-    if (reading.kind === 'event') readings.set(event, reading)
+    const content = readDelivery(rules, deliveryOf(event))
+    // It is a batch now if ENVELOPE_PAYLOAD used to point into its array.
+    const [reading, another] = content.kind === 'batch' ? readEach(rules, content) : [content]
+    if (reading?.kind === 'event' && !another) readings.set(event, reading)
   }
   return readings
 }
@@ -73,9 +76,10 @@ export function remedyFor(rules: Rules, call: Call): Remedy | undefined {
  * The calls among `known` that were recorded without an event that came before some of theirs. The order of events
  * decides which pair up and which stands, so these are recorded anew.
  */
-export function recordedTooEarly(known: readonly Call[], { event, delivery }: EventReading): Call[] {
+export function recordedTooEarly(known: readonly Call[], { subject, event, delivery }: EventReading): Call[] {
   const isLater = (held: CallEvent): boolean =>
     (held.receivedAt - event.receivedAt || (held.arrival?.batch?.index ?? 0) - (delivery.batch?.index ?? 0)) > 0
-  const isRepeat = known.some(({ events }) => events.some((held) => !isLater(held) && isSameEvent(held, event)))
+  const { verdict, call: holder } = placeEvent(known, subject, event) ?? {}
+  const isRepeat = verdict === 'duplicate' && holder?.events.some((held) => !isLater(held) && isSameEvent(held, event))
   return isRepeat ? [] : known.filter((call) => isWhollyReplayed(call) && call.events.some(isLater))
 }
