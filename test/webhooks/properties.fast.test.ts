@@ -142,7 +142,9 @@ testOnBothStores(t, 'any order of settings and replays', async (t, store) => {
           await deliver({ ...settings, IGNORE_EVENTS: '' }, { ...delivery, body }, n)
         } else if (replays) await Promise.all(replays.map(replay))
         else await cutShort(commits, () => replay(settings))
-        const held = JSON.stringify([await wholeCalls(), await kept(api)])
+        // A call has read only one toolCall of each body.
+        const recorded = (await wholeCalls()).flatMap(({ events }) => events.map(({ body }) => /#\d+#/.exec(body)))
+        const held = JSON.stringify([recorded, await kept(api)])
         assert.deepEqual(
           sent.filter((mark) => !held.includes(mark)),
           [],

@@ -1,6 +1,6 @@
 import t from 'tap'
 import { clientCall, serverCall, submissionFor } from '../../src/simulator/calls.ts'
-import { approvalRequired, completed, started } from '../../src/simulator/deliveries.ts'
+import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
 import { Platform } from '../../src/simulator/platform.ts'
 import { eachRecord } from '../../src/store/bulk.ts'
 import { HOUR } from '../../src/support/units.ts'
@@ -118,6 +118,25 @@ testOnBothStores(t, 'a later setting splits a replayed call, but none that has m
     const calls = await api.calls({ conversationKey: call.conversationKey })
     t.strictSame(calls.map(({ runId }) => runId).sort(), ['r1', 'r2'])
     t.equal(calls.filter(({ key }) => before.includes(key)).length, keysKept)
+  }
+})
+
+testOnBothStores(t, 'the first of two endings stands, though it could be read only later', async (t, store) => {
+  const { api, restart } = await during(t, startInProcess(store.fresh()))
+  const call = serverCall()
+  await api.deliver({ records: [misplaced(completed(call))] })
+  controlClock(t).advance(1)
+  await api.deliver(misplaced(ended(call, { status: 'FAILED' })))
+  for (const [settings, status] of [
+    [{ ENVELOPE_PAYLOAD: '/detail' }, 'FAILED'],
+    [{ ENVELOPE_BATCH: '/records' }, 'COMPLETED'],
+  ]) {
+    await restart(settings)
+    t.has(await replay(api), { replayed: 1 })
+    t.strictSame(
+      (await api.calls()).map((each) => each.status),
+      [status],
+    )
   }
 })
 
