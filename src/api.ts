@@ -6,6 +6,7 @@ import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
 import { memoryLimit } from './config/memory-limit.ts'
+import { gatewayRoutes } from './gateway/routes.ts'
 import { problemRoutes } from './problems/routes.ts'
 import { resultRoutes } from './results/routes.ts'
 import { requireToken } from './server/access.ts'
@@ -13,7 +14,6 @@ import { Admission } from './server/admission.ts'
 import { Connections } from './server/connections.ts'
 import { createServer, type Server } from './server/create-server.ts'
 import { healthRoutes } from './server/health.ts'
-import { keyringOf } from './server/keyring.ts'
 import { meRoutes } from './server/me.ts'
 import { describeApi } from './server/openapi.ts'
 import { pageRoutes } from './server/pages.ts'
@@ -39,6 +39,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
   problemRoutes,
   streamRoutes,
   resultRoutes,
+  gatewayRoutes,
   approvalRoutes,
   meRoutes,
   quarantineRoutes,
@@ -49,7 +50,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
 
 /** Every route, in three groups: signed deliveries, those behind a token, and open ones. */
 export async function buildApi(app: App): Promise<Api> {
-  const { settings, credentials } = app
+  const { settings } = app
   const server = createServer(settings, app.log)
   const connections = new Connections()
   const admission = new Admission(settings, memoryLimit(), connections)
@@ -64,7 +65,7 @@ export async function buildApi(app: App): Promise<Api> {
   await server.register(async (guarded: Server) => {
     guarded.decorateRequest('caller')
     admission.guardAnswers(guarded)
-    guarded.addHook('onRequest', requireToken(keyringOf(settings, credentials, app.callbacks)))
+    guarded.addHook('onRequest', requireToken(app.keyring))
     admission.guardRequests(guarded)
     for (const routes of GUARDED_ROUTES) await guarded.register(routes, app)
   })

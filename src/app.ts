@@ -17,6 +17,10 @@ import type { Credentials } from './config/credentials.ts'
 import { memoryLimit } from './config/memory-limit.ts'
 import type { Settings } from './config/settings.ts'
 import type { Tools } from './config/tools.ts'
+import { Gateway } from './gateway/gateway.ts'
+import { ListingFilter } from './gateway/listing-filter.ts'
+import { Notes } from './gateway/notes.ts'
+import { Upstream } from './gateway/upstream.ts'
 import { EXPIRING_JOBS, JOB } from './jobs/job.ts'
 import { deleteDue } from './jobs/sweep.ts'
 import type { Duties, Sweep } from './jobs/worker.ts'
@@ -31,8 +35,9 @@ import { Forwarder } from './results/forwarder.ts'
 import { forgetUsedKeys } from './results/idempotency.ts'
 import { Intake } from './results/intake.ts'
 import { Results } from './results/results.ts'
-import type { Audit } from './server/access.ts'
+import type { Audit, Keyring } from './server/access.ts'
 import { auditTo } from './server/access.ts'
+import { keyringOf } from './server/keyring.ts'
 import { ChangeRetention } from './store/change-retention.ts'
 import type { Store } from './store/contract.ts'
 import { Database } from './store/database.ts'
@@ -50,6 +55,9 @@ import { HandlerClient } from './tools/handler-client.ts'
 import { Planner } from './tools/planner.ts'
 import { RunReporter } from './tools/reporter.ts'
 import { Runner } from './tools/runner.ts'
+import { forgetOldShownCalls, shownCallsListener } from './tools/shown.ts'
+import { buildWatches, watchingDuties } from './tools/watching/build.ts'
+import type { Watches } from './tools/watching/watches.ts'
 import { Adviser } from './webhooks/advice/adviser.ts'
 import { headerFilter } from './webhooks/headers.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
@@ -85,6 +93,7 @@ interface Core extends Foundations {
   readonly views: CallViews
   readonly reporter: RunReporter
   readonly notifier: Notifier | undefined
+  readonly watches: Watches | undefined
   readonly calls: Calls
   readonly deadlines: Deadlines
   readonly feed: Feed
@@ -107,6 +116,8 @@ interface Running {
 
 export interface App extends Core, Receiving, Running {
   readonly audit: Audit
+  readonly keyring: Keyring
+  readonly gateway: Gateway | undefined
   readonly storeProbe: StoreProbe
   readonly finder: Finder
   readonly streams: Streams
@@ -154,12 +165,15 @@ function buildCore(foundations: Foundations): Core {
     new Notifier(database, views, worker, poster, {
       url: settings.NOTIFY_URL,
       types: settings.NOTIFY_ON,
+      tools,
       log,
       problems,
       count: (outcome) => metrics.countNotification(outcome),
     })
   const planner = new Planner({ tools, worker, reporter, maxAgeMs: settings.TOOL_MAX_AGE })
-  const calls = new Calls(database, redaction, [planner, notifier ?? [], metrics, traces ?? []].flat())
+  const watches = buildWatches(settings, tools, worker)
+  const forPlatform = [platform && shownCallsListener, watches].filter((listener) => listener !== undefined)
+  const calls = new Calls(database, redaction, [planner, forPlatform, notifier ?? [], metrics, traces ?? []].flat())
   const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
   const feed = new Feed(database, (error) => worker.report(error))
   const endings = new Endings(feed, calls)
@@ -175,6 +189,7 @@ function buildCore(foundations: Foundations): Core {
     views,
     reporter,
     notifier,
+    watches,
     calls,
     deadlines,
     feed,
@@ -215,6 +230,18 @@ function buildRunning(core: Core): Running {
   return { callbacks, executions, runner: new Runner({ ...core, executions, attempts, maxAgeMs }) }
 }
 
+function buildGateway({ settings, database, tools, http }: Core, notes: Notes): Gateway | undefined {
+  const { UPSTREAM_URL: url, UPSTREAM_API_KEY: apiKey, UPSTREAM_SYNC_TIMEOUT: timeoutMs } = settings
+  if (!url || !apiKey) return undefined
+  return new Gateway({
+    upstream: new Upstream(http, { url, apiKey, timeoutMs }),
+    listings: new ListingFilter(database, tools),
+    notes,
+    hasTools: tools.areConfigured,
+    maxBytes: settings.MAX_BODY_BYTES,
+  })
+}
+
 function sweepsOf(
   { settings, database, calls, deadlines, problems }: Core,
   executions: Executions,
@@ -233,6 +260,7 @@ function sweepsOf(
     every(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - RETENTION)),
     every(SECOND, () => deleteDue(database, CONVERSATION, CONVERSATIONS_BY_AGE, Date.now() - RETENTION)),
     every(SECOND, () => forgetUsedKeys(database, calls, RETENTION)),
+    every(MINUTE, () => forgetOldShownCalls(database)),
     // The migration has a use for expired jobs.
     every(MINUTE, async () => (await migrator.isDone()) && deleteDue(database, JOB, EXPIRING_JOBS, Date.now())),
     every(2 * SECOND, () => problems.save()),
@@ -247,20 +275,29 @@ export function buildApp(foundations: Foundations): App {
   const running = buildRunning(core)
   const forwarder = new Forwarder(database, calls, worker, platform)
   const migrator = new Migrator(database, migrations(calls), log)
+  const storeProbe = new StoreProbe(database, problems)
+  const watching = watchingDuties(core, storeProbe)
+  const notes = new Notes(database, worker, core.watches)
   return {
     ...core,
     ...buildReceiving(core),
     ...running,
     audit: auditTo(log),
-    storeProbe: new StoreProbe(database, problems),
+    keyring: keyringOf(core.settings, core.credentials, running.callbacks),
+    gateway: buildGateway(core, notes),
+    storeProbe,
     finder: new Finder(database, deadlines, core.redaction, migrator),
     streams: new Streams(database, feed, new FrameWriter(database, views)),
     results: new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform),
     migrator,
     duties: {
-      queues: [forwarder, notifier?.queues() ?? []].flat(),
+      queues: [forwarder, notifier?.queues() ?? [], watching.queues].flat(),
       groups: [running.runner],
-      sweeps: sweepsOf(core, running.executions, migrator),
+      sweeps: [
+        ...sweepsOf(core, running.executions, migrator),
+        ...watching.sweeps,
+        { everyMs: SECOND, pass: () => notes.sweep() },
+      ],
     },
   }
 }

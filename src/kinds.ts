@@ -10,6 +10,9 @@ import { HOLD } from './notifications/pace.ts'
 import { LEDGER } from './problems/problems.ts'
 import { USED_KEY } from './results/idempotency.ts'
 import type { Kind } from './store/kind.ts'
+import { SHOWN } from './tools/shown.ts'
+import { WATCH_PAUSE } from './tools/watching/rate.ts'
+import { WATCH } from './tools/watching/watch.ts'
 import { KEPT_DUPLICATE } from './webhooks/quarantine/kept-duplicates.ts'
 import { QUARANTINE_SIZE, QUARANTINED } from './webhooks/quarantine/records.ts'
 
@@ -21,6 +24,9 @@ export const KINDS: readonly Kind<unknown>[] = [
   SEAL_KEY,
   CONVERSATION,
   USED_KEY,
+  WATCH,
+  WATCH_PAUSE,
+  SHOWN,
   QUARANTINED,
   QUARANTINE_SIZE,
   KEPT_DUPLICATE,

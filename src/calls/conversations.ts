@@ -40,14 +40,20 @@ export function rememberUser(transaction: Transaction, conversationKey: string, 
 
 const PAGE_SIZE = 8
 /** A deployment whose events name no user would otherwise read whole conversations, to no end. */
-const MOST_PAGES = 6
+const CALLS_ASKED_FOR_USER = 48
 
-async function newestWithUser(database: Database, conversationKey: string): Promise<Call | undefined> {
+/** The newest call that `fits`, among about the `latest` so many of a conversation. */
+export async function findInConversation(
+  database: Database,
+  conversationKey: string,
+  latest: number,
+  fits: (call: Call) => boolean,
+): Promise<Call | undefined> {
   const query = { indexes: [fieldIndex('conversationKey', conversationKey)], descending: true, limit: PAGE_SIZE }
   let pages = 0
   for await (const { found } of eachPage(database, CALL, query)) {
-    const call = found.find(({ value }) => value.userId !== null)?.value
-    if (call || ++pages === MOST_PAGES) return call
+    const call = found.find(({ value }) => fits(value))?.value
+    if (call || ++pages * PAGE_SIZE >= latest) return call
   }
   return undefined
 }
@@ -57,7 +63,7 @@ export async function lastUserOf(database: Database, conversationKey: string | n
   if (conversationKey === null) return null
   const [remembered, call] = await Promise.all([
     database.get(CONVERSATION, conversationIdOf(conversationKey)),
-    newestWithUser(database, conversationKey),
+    findInConversation(database, conversationKey, CALLS_ASKED_FOR_USER, ({ userId }) => userId !== null),
   ])
   const seenOnCallAt = call ? (call.events.at(-1)?.receivedAt ?? timeOf(call.key)) : 0
   return remembered && remembered.seenAt >= seenOnCallAt ? remembered.userId : (call?.userId ?? null)

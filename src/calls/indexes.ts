@@ -1,4 +1,12 @@
-import { anomaliesOf, awaitsApproval, type Call, decisionDueAt, idleSince, timerOf } from '../lifecycle/call.ts'
+import {
+  anomaliesOf,
+  awaitsApproval,
+  type Call,
+  decisionDueAt,
+  idleSince,
+  openingOf,
+  timerOf,
+} from '../lifecycle/call.ts'
 import type { Anomaly, ExecutionState } from '../lifecycle/vocabulary.ts'
 import { phaseOf } from '../lifecycle/vocabulary.ts'
 import type { IndexUse } from '../store/contract.ts'
@@ -55,6 +63,11 @@ export function executionIndex(state: ExecutionState): Index {
   return { name: 'execution', value: state }
 }
 
+/** The calls of a tool that asked for the platform's approval, but for those that are known to run on a server. */
+export function askedApprovalIndex(toolName: string): Index {
+  return { name: 'asked', value: label(toolName) }
+}
+
 function timed(index: Index, time: number, { key }: Call): Entry {
   return entry(index, positionAt(time) + idOf(key))
 }
@@ -76,6 +89,9 @@ export function entriesOf(call: Call, other: Call | undefined): Entry[] {
   if (execution?.decideBy != null) entries.push(timed(HELD_UNTIL, execution.decideBy, call))
   if (state.condition === 'just-started') return entries
 
+  const opening = openingOf(call)
+  if (opening?.status === 'REQUIRES_CONFIRMATION' && (opening.isClientTool || opening.serverId === null))
+    entries.push(entry(askedApprovalIndex(call.toolName ?? ''), key))
   const timer = timerOf(call)
   const idle = idleSince(call)
   const failedAt = failureTimeOf(call)

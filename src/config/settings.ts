@@ -150,7 +150,13 @@ export const SettingsSchema = Type.Object({
     UPSTREAM_URL: optional(read.platformUrl, "The platform's base URL. Unset, the result routes answer 503."),
     UPSTREAM_API_KEY: optional(read.apiKey, 'Sent to the platform as `X-API-Key`.'),
     UPSTREAM_TIMEOUT: setting(read.duration(), '10s', 'The limit on one request to the platform.'),
-    UPSTREAM_SYNC_TIMEOUT: setting(read.duration(), '5m', 'The same, for the `-sync` route.'),
+    UPSTREAM_SYNC_TIMEOUT: setting(read.duration(), '5m', 'The same, for the `-sync` route and for what is passed on.'),
+    WATCH_FOR: setting(
+      read.duration('0s'),
+      '2m',
+      'With tools, how long to ask the platform for pending calls after a message or a result. `0s` turns all watching off.',
+    ),
+    WATCH_RATE: setting(read.integer(1, 10_000), '20', 'How many times a second each replica may ask.'),
   }),
 
   ...topic('Reactions', {
@@ -198,7 +204,7 @@ export const SettingsSchema = Type.Object({
     MAX_IN_FLIGHT: setting(
       read.integer(1, 1_000_000),
       '4096',
-      'Requests at once of each kind: deliveries, reads, writes, streams with waits, downloads and scrapes. Past it the answer is 503.',
+      'Requests at once of each kind: deliveries, reads, writes, streams with waits, passed-on requests, downloads and scrapes. Past it the answer is 503.',
     ),
     QUARANTINE_MAX_BYTES: setting(
       read.size('1kB', '1000GB'),

@@ -73,7 +73,8 @@ export class Consumer {
     for (let hasStarted = true; hasStarted && this.#room > 0; ) {
       this.#hasBacklog = false
       const due = await this.#readDue()
-      const allowance = due.length === 0 ? 0 : ((await this.#queue.allowance?.()) ?? due.length)
+      const wanted = Math.min(due.length, this.#room)
+      const allowance = wanted === 0 ? 0 : ((await this.#queue.allowance?.(wanted)) ?? wanted)
       const started = due.slice(0, allowance).findIndex((job) => !this.#start(job))
       const count = started === -1 ? Math.min(allowance, due.length) : started
       this.#hasBacklog ||= count < due.length

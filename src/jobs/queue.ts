@@ -16,8 +16,8 @@ export interface Queue {
   begin(transaction: Transaction, job: Job): Task | undefined
   /** How long a job must have been due, for a queue that other replicas should get to first. */
   readonly lagMs?: number
-  /** For a queue that has a rate: how many jobs may begin now. It is asked only when some are due. */
-  allowance?(): Promise<number>
+  /** For a queue that has a rate: how many jobs may begin now, when `wanted` are due and have room. */
+  allowance?(wanted: number): Promise<number>
 }
 
 /** Queues that differ only in their subject. See `queueFor`. */

@@ -59,6 +59,11 @@ export class Worker {
     this.#renewal = new Loop(() => this.leases.renewAll().then(() => false), RENEW_EVERY_MS, this.#context.report)
   }
 
+  /** When the store last failed any background work, on the clock of `performance.now`. */
+  get lastOutageAt(): number {
+    return this.#lastOutageAt
+  }
+
   /** It replaces any job with its id. */
   schedule(transaction: Transaction, order: JobOrder, dueAt = transaction.now): void {
     const job = newJob(order, transaction.now, dueAt)

@@ -25,7 +25,10 @@ function rules(alikeLackingThisPhase: Search, partnerWithOtherArguments: Search)
 const FOR_START = rules(SEARCHES.alikeLackingOpening, SEARCHES.onlyEndedWithoutArguments)
 const FOR_APPROVAL = rules(SEARCHES.alikeLackingOpening, SEARCHES.onlyEnded)
 const FOR_END = rules(SEARCHES.alikeLackingEnding, SEARCHES.awaitingApproval)
-const FOR_END_WITHOUT_ARGUMENTS = rules(SEARCHES.alikeLackingEnding, SEARCHES.underWay)
+const FOR_END_WITHOUT_ARGUMENTS: readonly Rule[] = [
+  ...rules(SEARCHES.alikeLackingEnding, SEARCHES.underWay),
+  { search: SEARCHES.anyListedLackingEnding, verdict: 'recorded' },
+]
 
 function rulesFor(event: CallEvent): readonly Rule[] {
   if (isTerminal(event)) return event.argumentsSpan ? FOR_END : FOR_END_WITHOUT_ARGUMENTS

@@ -2,6 +2,7 @@ import type { Logger } from 'pino'
 import type { CallListener, Saved } from '../calls/calls.ts'
 import { findCall } from '../calls/calls.ts'
 import type { CallViews } from '../calls/view.ts'
+import type { Tools } from '../config/tools.ts'
 import { retryDelay } from '../jobs/backoff.ts'
 import { dueIndex, finish, JOB, type Job, postpone } from '../jobs/job.ts'
 import type { Queue } from '../jobs/queue.ts'
@@ -16,6 +17,8 @@ import type { Database } from '../store/database.ts'
 import { idBeside, idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { digest } from '../support/json/equality.ts'
+import { childrenOf } from '../support/json/scan.ts'
+import { objectText } from '../support/json/values.ts'
 import { describeOutcome, retryAfterOf } from '../support/outgoing/answer.ts'
 import { isSuccess, isTransient } from '../support/outgoing/statuses.ts'
 import type { SignedPoster } from '../support/signing/signed-poster.ts'
@@ -24,11 +27,13 @@ import { DAY, HOUR } from '../support/units.ts'
 import type { NotificationOutcome } from '../telemetry/metrics.ts'
 import { LONGEST_HOLD_MS, Pace } from './pace.ts'
 import type { Notification } from './schemas.ts'
+import type { ShownArguments } from './text.ts'
 import { notificationText } from './text.ts'
 
 export interface NotifierOptions {
   readonly url: URL
   readonly types: readonly ChangeType[]
+  readonly tools: Tools
   readonly log: Logger
   readonly problems: Problems
   readonly count: (outcome: NotificationOutcome) => void
@@ -113,7 +118,7 @@ export class Notifier implements CallListener {
     if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#drop(job, 'expired')
     if (isOutdated(first.type, call)) return this.#drop(job, 'outdated')
 
-    const body = call ? JSON.stringify(this.#notification(first.type, call, now)) : job.payload
+    const body = call ? this.#body(first.type, call, now) : job.payload
     const answer = await this.#poster.post(job, {
       url: this.#options.url,
       body,
@@ -134,12 +139,26 @@ export class Notifier implements CallListener {
     await this.#commit(job.id, (transaction) => postpone(transaction, job, transaction.now + retryDelay(job.failures)))
   }
 
-  #notification(type: ChangeType, call: Call, now: number): Notification {
+  /** Arguments are added only here, so that no job stores any. They stay text, so that no digit changes. */
+  #body(type: ChangeType, call: Call, now: number): string {
+    const shown = type === 'call.approval_required' ? this.#shownArguments(call) : []
+    const body = JSON.stringify(this.#notification(type, call, now, shown))
+    return shown.length === 0 ? body : `${body.slice(0, -2)},"arguments":${objectText(shown)}}}`
+  }
+
+  #shownArguments(call: Call): ShownArguments {
+    const names = call.execution?.state === 'held' && this.#options.tools.find(call.toolName)?.show
+    if (!names || names.length === 0) return []
+    const all = new Map(childrenOf(this.#views.argumentsOf(call)))
+    return [...new Set(names)].flatMap((name) => (all.has(name) ? [[name, all.get(name) as string] as const] : []))
+  }
+
+  #notification(type: ChangeType, call: Call, now: number, shown: ShownArguments = []): Notification {
     const { key, toolCallId, toolName, conversationKey } = call
     const requiresApprovalAt = isoTime(decisionDueAt(call))
     return {
       type,
-      text: notificationText(type, call, this.#views.approvalUrl(call), now),
+      text: notificationText(type, call, this.#views.approvalUrl(call), shown, now),
       call: { key, toolCallId, toolName, conversationKey, status: statusOf(call), requiresApprovalAt },
     }
   }

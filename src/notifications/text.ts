@@ -3,14 +3,15 @@ import type { ChangeType } from '../lifecycle/vocabulary.ts'
 import { HOUR, MINUTE, SECOND } from '../support/units.ts'
 
 const MAX_NAME_LENGTH = 100
+const MAX_VALUE_LENGTH = 300
 const SLACK_ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '`': "'" }
 
 const escapeForSlack = (text: string): string => text.replaceAll(/[&<>`]/g, (mark) => SLACK_ESCAPES[mark] as string)
 
 /** In a code span, Slack neither formats a name nor makes a link of it. */
-function quoted(name: string): string {
-  const short = name.length > MAX_NAME_LENGTH ? `${name.slice(0, MAX_NAME_LENGTH)}…` : name
-  return `\`${escapeForSlack(short.toWellFormed().replaceAll(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' '))}\``
+function quoted(name: string, maxLength = MAX_NAME_LENGTH): string {
+  const short = name.length > maxLength ? `${name.slice(0, maxLength)}…` : name
+  return `\`${escapeForSlack(short.toWellFormed().replaceAll(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]+/gu, ' '))}\``
 }
 
 function spoken(milliseconds: number): string {
@@ -50,9 +51,24 @@ function predicate(type: ChangeType, call: Call, now: number): string {
   }
 }
 
-/** One sentence that a person can act on, with no argument or result in it. */
-export function notificationText(type: ChangeType, call: Call, approvalUrl: string | null, now: number): string {
+/** Top-level arguments, each with its value as JSON text. */
+export type ShownArguments = readonly (readonly [name: string, json: string])[]
+
+function argumentLine([name, json]: ShownArguments[number]): string {
+  const value = json.startsWith('"') && json !== '""' ? JSON.parse(json) : json
+  return `\n${quoted(name)}: ${quoted(value, MAX_VALUE_LENGTH)}`
+}
+
+/** One sentence that a person can act on, with no result in it, and a line for each argument that may be shown. */
+export function notificationText(
+  type: ChangeType,
+  call: Call,
+  approvalUrl: string | null,
+  shown: ShownArguments,
+  now: number,
+): string {
   const tool = `Tool ${quoted(call.toolName ?? call.toolCallId)}`
   const conversation = call.conversationKey === null ? '' : ` in conversation ${quoted(call.conversationKey)}`
-  return `${tool}${conversation} ${predicate(type, call, now)}${approvalUrl ? `: ${escapeForSlack(approvalUrl)}` : '.'}`
+  const end = approvalUrl ? `: ${escapeForSlack(approvalUrl)}` : '.'
+  return `${tool}${conversation} ${predicate(type, call, now)}${end}${shown.map(argumentLine).join('')}`
 }

@@ -9,15 +9,19 @@ import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { describeOutcome } from '../support/outgoing/answer.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
 import { Field } from './protobuf-json.ts'
+import { STATUS_BY_SPELLING } from './schemas.ts'
+import { parseTimestamp } from './timestamp.ts'
+import type { EventStatus } from './wire.ts'
 
 export interface PendingTool {
   readonly id: string
   readonly name: string
   /** Null when it names none. `{}` are those of a call without any. */
   readonly argumentsJson: string | null
-  /** As it was written, if there is one. */
-  readonly status: unknown
+  readonly status: EventStatus | 'unknown' | undefined
   readonly hasApprovalDeadline: boolean
+  /** Null, too, where it cannot be read. */
+  readonly approvalDeadline: number | null
 }
 
 export type Listing =
@@ -34,12 +38,14 @@ const PASSING_REFUSALS = [401, 403, 408, 429]
 function readTool(tool: JsonRecord, text: string): PendingTool {
   const key = ARGUMENTS.keyIn(tool)
   if (key && !isRecord(tool[key])) throw new Unreadable('argumentsJson is not an object')
+  const deadline = DEADLINE.valueIn(tool)
   return {
     id: typeof tool.id === 'string' ? tool.id : '',
     name: typeof tool.name === 'string' ? tool.name : '',
     argumentsJson: key ? textOf(text, spanAt(text, [key])) : null,
-    status: tool.status ?? undefined,
-    hasApprovalDeadline: DEADLINE.keyIn(tool) !== undefined,
+    status: tool.status == null ? undefined : (STATUS_BY_SPELLING.get(tool.status) ?? 'unknown'),
+    hasApprovalDeadline: deadline !== undefined,
+    approvalDeadline: (typeof deadline === 'string' && parseTimestamp(deadline)) || null,
   }
 }
 

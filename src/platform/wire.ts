@@ -6,6 +6,8 @@ export const SUBMIT_PATH = '/api/v1/llm/submit-client-tool-results'
 export const SUBMIT_SYNC_PATH = `${SUBMIT_PATH}-sync`
 /** Observed in a public client. */
 export const LIST_PENDING_PATH = '/api/v1/llm/list-pending-client-tools'
+/** Observed in a public client. It takes `conversationKey`, and answers `{runId}`. */
+export const SEND_MESSAGE_PATH = '/api/v1/llm/send-message'
 
 /** Documented. */
 export const STARTED_EVENT = 'llm.tool_call_started'

@@ -12,6 +12,8 @@ function adviceOn({ message }: ApiError): string {
 
 /** Finds out, by a write of nothing, whether an event could be stored now. */
 export class StoreProbe {
+  /** When the store last refused a delivery, on the clock of `performance.now`. */
+  lastRefusalAt = Number.NEGATIVE_INFINITY
   readonly #database: Database
   readonly #problems: Problems
   #probing: Promise<void> | undefined
@@ -42,6 +44,7 @@ export class StoreProbe {
   /** For a delivery that the store has refused. */
   noteRefusal(refusal: ApiError): void {
     this.#trustedUntil = 0
+    this.lastRefusalAt = performance.now()
     this.#problems.note('store_unwritable', adviceOn(refusal))
   }
 

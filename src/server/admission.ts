@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http'
+import { promisify } from 'node:util'
 import type { FastifyInstance, FastifyReply, FastifyRequest, RouteHandlerMethod } from 'fastify'
 import type { Settings } from '../config/settings.ts'
 import { ApiError } from '../support/errors.ts'
@@ -10,12 +10,14 @@ import { bodyTooLarge, readBody } from './read-body.ts'
 import { type Place, Room } from './room.ts'
 
 /** Each kind of request has room of its own, so that none can crowd out another. To add a kind, name it here. */
-type RoomName = 'deliveries' | 'reads' | 'writes' | 'waiting' | 'downloads' | 'metrics' | 'pages'
+type RoomName = 'deliveries' | 'reads' | 'writes' | 'waiting' | 'passing on' | 'downloads' | 'metrics' | 'pages'
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** By default, a GET is in `reads`, and any other method in `writes`. A function gets the query unchecked. */
     room?: RoomName | ((request: FastifyRequest) => RoomName)
+    /** For a body that is only passed on. Its true Content-Type is in `rawHeaders`. */
+    takesAnyEncoding?: true
   }
 
   interface FastifyRequest {
@@ -26,6 +28,8 @@ declare module 'fastify' {
     outbox: Outbox
     /** Takes room for what the request grows into, beyond its body. It throws when there is none. */
     hold(bytes: number): void
+    /** Fastify reads none for a GET. */
+    bodyOfAnyMethod(): Promise<Buffer>
   }
 }
 
@@ -96,11 +100,18 @@ export class Admission {
       const refusal = room.hold(place, bytes)
       if (refusal) throw refusal
     })
+    const { MAX_BODY_BYTES } = this.#settings
+    scope.decorateRequest('bodyOfAnyMethod', async function () {
+      const { room, place } = this.stay as Stay
+      return (
+        (this.body as Buffer | undefined) ?? (promisify(readBody)(this, room, place, MAX_BODY_BYTES) as Promise<Buffer>)
+      )
+    })
     scope.addHook('onRoute', (route) => {
       route.handler = keepingItsPlace(route.handler)
     })
     scope.addHook('onRequest', (request, _reply, done) => {
-      const refusal = this.#refusalOf(request.raw)
+      const refusal = this.#refusalOf(request)
       if (refusal) return done(refusal)
       // The body is JSON whatever this says, and Fastify would refuse a malformed one.
       request.raw.headers['content-type'] = BODY_TYPE
@@ -110,7 +121,7 @@ export class Admission {
     scope.addHook('preParsing', (request, reply, _body, done) => done(this.#admit(request, reply)))
     scope.addContentTypeParser(BODY_TYPE, (request, _body, done) => {
       const { room, place } = request.stay as Stay
-      readBody(request, room, place, this.#settings.MAX_BODY_BYTES, done)
+      readBody(request, room, place, MAX_BODY_BYTES, done)
     })
     scope.addHook('onError', ({ stay, raw }, _reply, _error, done) => {
       stay?.room.leave(stay.place)
@@ -130,11 +141,13 @@ export class Admission {
     scope.addHook('onSend', ({ outbox }, reply, payload, done) => done(null, outbox.admit(reply, payload)))
   }
 
-  #refusalOf({ headers }: IncomingMessage): ApiError | undefined {
+  #refusalOf(request: FastifyRequest): ApiError | undefined {
+    const { headers } = request.raw
     const { MAX_BODY_BYTES } = this.#settings
     if (Number(headers['content-length']) > MAX_BODY_BYTES) return bodyTooLarge(MAX_BODY_BYTES)
     const encoding = headers['content-encoding']
-    if (!encoding || encoding.toLowerCase() === 'identity') return undefined
+    if (!encoding || encoding.toLowerCase() === 'identity' || request.routeOptions.config.takesAnyEncoding)
+      return undefined
     return new ApiError('unsupported_encoding', 'Content-Encoding is not supported: send the body uncompressed')
   }
 

@@ -10,6 +10,7 @@ import { givenUpIfTooOld, hasJustStarted, planned } from '../lifecycle/run.ts'
 import { idBeside, idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import type { RunReporter } from './reporter.ts'
+import { wasCallShown } from './shown.ts'
 
 export const RUN_QUEUES = 'run'
 
@@ -38,9 +39,10 @@ export class Planner implements CallListener {
     this.#parts = parts
   }
 
-  amend({ now }: Transaction, before: Call | undefined, call: Call): Call {
+  amend(transaction: Transaction, before: Call | undefined, call: Call): Call {
+    const { now } = transaction
     const tool = this.#parts.tools.find(call.toolName)
-    if (!tool || !hasJustStarted(before, call)) return call
+    if (!tool || !hasJustStarted(before, call) || wasCallShown(transaction, call)) return call
     // A sender's clock that is ahead must not put off a deadline.
     const startedAt = Math.min(openingOf(call)?.occurredAt ?? now, now)
     return givenUpIfTooOld(planned(call, tool, 'event', startedAt), this.#parts.maxAgeMs, now)

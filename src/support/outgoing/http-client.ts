@@ -33,7 +33,7 @@ const CONNECTIONS = { allowH2: false, headersTimeout: 0, bodyTimeout: 0 }
 /** Under half a second. gunicorn closes an idle connection after two, without saying that it will. */
 const BRIEFLY_IDLE = { ...CONNECTIONS, keepAliveTimeout: 400, keepAliveMaxTimeout: 400 }
 
-function basicAuthorization({ username, password }: URL): Record<string, string> | undefined {
+export function basicAuthorization({ username, password }: URL): Record<string, string> | undefined {
   if (!username && !password) return undefined
   const credentials = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`
   return { authorization: `Basic ${Buffer.from(credentials).toString('base64')}` }
