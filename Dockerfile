@@ -1,4 +1,3 @@
-# Debian, not Alpine: the library that locks DATA_DIR is built for glibc.
 ARG NODE_IMAGE=node:26-bookworm-slim
 
 FROM ${NODE_IMAGE} AS build

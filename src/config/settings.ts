@@ -103,7 +103,7 @@ export const SettingsSchema = Type.Object({
     ),
     MEMORY_BUDGET: optional(
       read.size('64kB', '1000GB'),
-      "The most that `DATA_DIR=:memory:` holds. Unset, it is a quarter of the container's memory.",
+      "Past it, `DATA_DIR=:memory:` takes no new call. Unset, it is a quarter of the container's memory.",
     ),
     RETENTION: setting(long, '7d', 'How long a call is kept after its last change, or its approval deadline if later.'),
     REDACT: optional(

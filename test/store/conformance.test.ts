@@ -1,7 +1,8 @@
 import * as fc from 'fast-check'
 import t from 'tap'
+import { IN_MEMORY } from '../../src/config/settings.ts'
 import { MAX_READ_BYTES, NO_ROWS } from '../../src/store/contract.ts'
-import { positionAt, SHARD_COUNT } from '../../src/store/ids.ts'
+import { isIdOf, positionAt, SHARD_COUNT } from '../../src/store/ids.ts'
 import { eachPage, readPage, scanMembers } from '../../src/store/paging.ts'
 import { startCluster } from '../fixtures/cluster.ts'
 import { holds } from '../fixtures/property.ts'
@@ -17,6 +18,7 @@ async function conformance(t, settings) {
   const stored = async ({ id }) => (await first().read([id], ALL))[0]
   const listed = (topic) => scanMembers(database, { indexes: [topicIndex(topic)], limit: 100_000 })
   async function reopen() {
+    if (settings.DATA_DIR === IN_MEMORY) return
     await database.close()
     database = await openDatabase(settings)
   }
@@ -84,25 +86,72 @@ async function conformance(t, settings) {
     t.strictSame(await Promise.all(winners.map(({ id }) => database.get(NOTE, id))), winners)
   })
 
-  await t.test('scans keep to their direction, bounds and limit', async (t) => {
-    const notes = Array.from({ length: 3000 }, (_, n) => newNote({ topic: 'scan', time: (n * 7919) % 1000 }))
-    await first().commit(creating(notes))
-    await remove(database, ...notes.filter(({ time }) => time >= 300 && time < 500))
-    const members = notes.flatMap((note) => (note.time >= 300 && note.time < 500 ? [] : memberOf(note))).sort()
-    const bound = fc.option(fc.oneof(fc.constantFrom(...members), fc.nat(1100).map(positionAt)), { nil: undefined })
-    const range = fc.record({ descending: fc.boolean(), after: bound, until: bound, limit: fc.nat(3000) })
-    const scansAsAListDoes = fc.property(fc.array(range, { maxLength: 3 }), async (ranges) => {
-      const expected = ranges.map(({ descending, after, until, limit }) => {
-        const [low = '', high = '~'] = descending ? [until, after] : [after, until]
-        const within = members.filter((member) => low < member && member < high)
-        return (descending ? within.reverse() : within).slice(0, limit)
-      })
-      return String(await first().scan(ranges.map((each) => ({ ...topicIndex('scan'), ...each })))) === String(expected)
-    })
-    await holds(t, 'as a sorted list does', scansAsAListDoes, 100)
-    t.strictSame(await database.sizes([topicIndex('scan'), topicIndex('unused')]), [members.length, 0])
-    t.strictSame(await listed('unused'), [])
+  await t.test('what differed is told only up to a limit, and every change still commits', async (t) => {
+    const parts = ['x'.repeat(MAX_READ_BYTES / 4)]
+    const notes = Array.from({ length: 12 }, () => newNote({ parts }))
+    await save(database, ...notes)
+    const blind = notes.map((note) => ({ ...note, parts: [] }))
+    const together = await first().commit(creating(blind))
+    const apart = await Promise.all(blind.map((note) => first().commit(creating([note]))))
+    t.equal(together.size, 4)
+    t.strictSame(apart.map(({ size }) => size).sort(), [...Array(8).fill(0), 1, 1, 1, 1])
+    await reopen()
+    await save(database, ...blind)
+    t.strictSame(await Promise.all(notes.map(({ id }) => database.get(NOTE, id))), blind)
   })
+
+  await t.test('every id that lasts is listed, whatever is written meanwhile', async (t) => {
+    const make = (count) => Array.from({ length: count }, (_, n) => newNote({ parts: Array(n % 13).fill('part') }))
+    const [lasting, passing] = [make(1200), make(300)]
+    await first().commit(creating([...passing, ...lasting]))
+    const listed = new Set()
+    for (let from: string | null, pages = 0; from !== null; pages++) {
+      if (pages === 100) throw new Error('the listing does not end')
+      const { ids, next } = await first().ids(from)
+      for (const id of ids) listed.add(id)
+      from = next
+      await remove(database, ...passing.splice(0, 100))
+      // The embedded store lists in order of creation, so it has to end though writers outrun the reader.
+      await first().commit(creating(make(settings.REDIS_URL ? 10 : 600)))
+    }
+    t.strictSame(
+      lasting.filter(({ id }) => !listed.has(id)),
+      [],
+    )
+    t.strictSame(
+      [...listed].filter((id) => !isIdOf(NOTE, id)),
+      [],
+      'and nothing else',
+    )
+  })
+
+  for (const topic of ['scan', 'lookup-scan'])
+    await t.test(`scans keep to their direction, bounds and limit (${topic})`, async (t) => {
+      // More than the embedded store leaves unfiled.
+      const notes = Array.from({ length: 4500 }, (_, n) => newNote({ topic, time: (n * 7919) % 1000 }))
+      await first().commit(creating(notes.slice(100)))
+      await remove(database, ...notes.slice(100).filter(({ time }) => time >= 300 && time < 350))
+      const isRemoved = (note, n) => n >= 100 && note.time >= 300 && note.time < 350
+      await first().commit(creating(notes.slice(0, 100)))
+      await reopen()
+      const members = notes.flatMap((note, n) => (isRemoved(note, n) ? [] : memberOf(note))).sort()
+      const bound = fc.option(fc.oneof(fc.constantFrom(...members), fc.nat(1100).map(positionAt)), { nil: undefined })
+      const range = fc.record({ descending: fc.boolean(), after: bound, until: bound, limit: fc.nat(3000) })
+      const scansAsAListDoes = fc.property(fc.array(range, { maxLength: 3 }), async (ranges) => {
+        const expected = ranges.map(({ descending, after, until, limit }) => {
+          const [low = '', high = '~'] = descending ? [until, after] : [after, until]
+          const within = members.filter((member) => low < member && member < high)
+          return (descending ? within.reverse() : within).slice(0, limit)
+        })
+        return (
+          String(await first().scan(ranges.map((each) => ({ ...topicIndex(topic), ...each })))) === String(expected)
+        )
+      })
+      await holds(t, 'as a sorted list does', scansAsAListDoes, 50)
+      if (topic === 'scan')
+        t.strictSame(await database.sizes([topicIndex('scan'), topicIndex('unused')]), [members.length, 0])
+      t.strictSame(await listed('unused'), [])
+    })
 
   await t.test('tallies are read by name, and vanish at zero', async (t) => {
     const notes = ['red', 'red', 'blue'].map((colour, shard) => newNote({ topic: 'tally', colour }, shard))
@@ -142,17 +191,16 @@ async function conformance(t, settings) {
     t.ok(start.time <= earlier.time && earlier.time <= later.time)
     t.strictSame(await first().changesAfter(start, 1), [earlier])
     t.strictSame(await first().changesAfter(earlier, 10), [later])
-    await first().forgetChanges(earlier.time)
+    await first().forgetChanges(earlier)
     t.equal((await first().changesAfter(start, 10)).length, 2, 'only what is older is forgotten')
-    await first().forgetChanges(later.time + 1)
+    await first().forgetChanges({ time: later.time + 1, count: 0 })
     t.strictSame(await first().changesAfter(start, 10), [])
     t.strictSame(await first().lastChange(), { time: later.time, count: later.count })
   })
 
   await t.test('any writes leave what a plain map would hold, also after reopening', async (t) => {
-    const topics = ['one', 'two']
+    const topics = ['one', 'lookup-two']
     const ids = Array.from({ length: 60 }, (_, n) => newNote({}, n % SHARD_COUNT).id)
-    // Large enough that the embedded store compacts several times meanwhile.
     const part = fc.constantFrom('', 'é', 'a'.repeat(30_000), 'b'.repeat(30_000))
     const details = fc.record({
       topic: fc.constantFrom(...topics),
@@ -207,6 +255,7 @@ async function conformance(t, settings) {
 }
 
 testOnBothStores(t, 'the store contract', (t, store) => conformance(t, store.fresh()))
+t.test('the store contract (in memory)', (t) => conformance(t, { DATA_DIR: IN_MEMORY }))
 testWithRedis(t, 'the store contract (Cluster)', async (t) => {
   const cluster = await during(t, startCluster())
   await t.test('on three primaries', (t) => conformance(t, cluster.settings))

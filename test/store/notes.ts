@@ -12,20 +12,20 @@ import type { Settings } from '../fixtures/service.ts'
 
 export interface Note {
   id: string
-  /** Names the index that lists it, and the group of its tally. */
+  /** Names the index that lists it, and the group of its tally. One that begins with `lookup` has that use. */
   topic: string
   time: number
   colour: string
   parts: readonly string[]
 }
 
-export const topicIndex = (topic: string) => ({ name: 'topic', value: topic })
+export const topicIndex = (topic: string) => ({ name: topic.startsWith('lookup') ? 'tag' : 'topic', value: topic })
 export const memberOf = ({ time, id }: Note): string => positionAt(time) + id
 
 export const NOTE: Kind<Note> = {
   letter: 'z',
   name: 'notes',
-  indexUses: { topic: 'counted' },
+  indexUses: { topic: 'counted', tag: 'lookup' },
   encode: ({ topic, time, colour, parts }) => ({ head: JSON.stringify({ topic, time, colour }), parts }),
   decode: (id, { head, parts }) => ({ id, ...JSON.parse(head), parts }),
   indexRows: (note): IndexRows => ({

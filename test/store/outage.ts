@@ -37,7 +37,7 @@ export async function assertRefuses(t, { api }: Service, reason: RegExp, deliver
 }
 
 export async function assertRecovers(t, service: Service, acknowledged: readonly string[]): Promise<void> {
-  await service.untilReady()
+  await until('it is ready', () => service.api.isReady(), { timeoutMs: 60_000 })
   const key = await until('an event is taken', () => service.api.record(newEvent()))
   const missing = await until('the calls can be read', () => missingFrom(service, [...acknowledged, key]))
   t.strictSame(missing, [], 'nothing acknowledged is lost')

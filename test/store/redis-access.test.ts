@@ -7,6 +7,7 @@ import { createServer } from 'node:tls'
 import t from 'tap'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { completed, started } from '../../src/simulator/deliveries.ts'
+import { createUser, urlFor } from '../fixtures/acl.ts'
 import { startCluster } from '../fixtures/cluster.ts'
 import { freePort } from '../fixtures/free-port.ts'
 import { startInProcess } from '../fixtures/in-process.ts'
@@ -16,14 +17,6 @@ import { launchService, spawnService } from '../fixtures/service.ts'
 import { during, testNeeding, testWithRedis } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 import { assertRecovers, logged, untilLogged } from './outage.ts'
-
-const PASSWORD = 'p@ss/word%'
-const manual = readFileSync(new URL('../../docs/deployment.md', import.meta.url), 'utf8')
-const DOCUMENTED_RULES = /^ACL SETUSER toolhook on >\S+ (.+)$/m.exec(manual)[1].split(' ')
-
-const createUser = (redis, name, ...more) =>
-  redis.command('ACL', 'SETUSER', name, 'on', `>${PASSWORD}`, ...DOCUMENTED_RULES, ...more)
-const urlFor = (redis, name) => `redis://${name}:${encodeURIComponent(PASSWORD)}@${redis.address}`
 
 /** Takes a call through every command that the store has, to its removal. */
 async function useEverything(t, settings, nodes) {

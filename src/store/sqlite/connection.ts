@@ -14,6 +14,9 @@ function codeOf(error: unknown): number {
 export const isLocked = (error: unknown): boolean => codeOf(error) === BUSY
 export const isDamage = (error: unknown): boolean => [CORRUPT, NOT_A_DATABASE].includes(codeOf(error))
 
+/** For damage that SQLite cannot see. */
+export const damage = (fault: string): Error => Object.assign(new Error(fault), { errcode: CORRUPT })
+
 /** Statements are prepared once, and give rows as lists. */
 export class Connection implements Disposable {
   readonly #database: DatabaseSync

@@ -22,7 +22,7 @@ export const LOG_FILE = `${DATABASE_FILE}-wal`
 const USUAL_NAMES = /^(toolhook\.|journal[.-]|credentials\.env|lock$|lost\+found$)/
 
 /** 128 GiB. write-ahead-log.ts, which makes the checkpoints, relies on it. */
-const MAX_PAGES = 2 ** 25 - 1
+export const MAX_PAGES = 2 ** 25 - 1
 
 // The exclusive mode keeps out a program such as sqlite3, and needs no shared memory.
 const PRAGMAS = `
@@ -40,7 +40,7 @@ export const sizeOfFile = (path: string): number | undefined => statSync(path, {
 
 export function damaged(file: string, fault: string): SetupError {
   const wayOut =
-    "Move it aside, with its -wal file, and then run toolhook restore or start empty. sqlite3's .recover may save most of it"
+    'Move it aside, with its -wal file, and then run toolhook restore or start empty. Without a backup, docs/backups.md says how to save most of it'
   return new SetupError(`${file} is damaged (${fault}). ${wayOut}`)
 }
 

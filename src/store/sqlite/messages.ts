@@ -24,6 +24,8 @@ export type PackedWrite = [
   head: string | null | undefined,
   partCount: number,
   changedParts: [number: number, text: string][],
+  /** How many parts are not empty. */
+  partRows: number,
 ]
 
 export type PackedCommit = [
@@ -77,6 +79,7 @@ export function packCommit(commit: Commit): PackedCommit {
       content ? content.head : content,
       content?.parts.length ?? 0,
       content === undefined ? [] : changedParts(write),
+      content?.parts.filter(Boolean).length ?? 0,
     ]
   })
   return [

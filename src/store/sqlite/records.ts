@@ -1,5 +1,6 @@
 import type { StoredRecord } from '../contract.ts'
 import type { Connection } from './connection.ts'
+import { damage } from './connection.ts'
 import type { PackedWrite } from './messages.ts'
 import { MAX_PARTS } from './schema.ts'
 
@@ -18,21 +19,22 @@ export class RecordTables {
   }
 
   read(id: string): StoredRecord | undefined {
-    const row = this.#sql.row<[number, number, number, string]>(
-      'SELECT number, version, part_count, head FROM records WHERE id = ?',
+    const row = this.#sql.row<[number, number, number, number, string]>(
+      'SELECT number, version, part_count, part_rows, head FROM records WHERE id = ?',
       id,
     )
     if (!row) return undefined
-    const [number, version, partCount, head] = row
+    const [number, version, partCount, partRows, head] = row
     const parts = Array<string>(partCount).fill('')
+    if (partRows === 0) return { version, head, parts }
     const first = number * MAX_PARTS
-    if (partCount > 0)
-      for (const [part, text] of this.#sql.rows<[number, string]>(
-        'SELECT part, text FROM parts WHERE key >= ? AND key < ?',
-        first,
-        first + partCount,
-      ))
-        parts[part] = text
+    const rows = this.#sql.rows<[number, string]>(
+      'SELECT part, text FROM parts WHERE key >= ? AND key < ?',
+      first,
+      first + partCount,
+    )
+    if (rows.length !== partRows) throw damage(`the record ${id} lacks a part`)
+    for (const [part, text] of rows) parts[part] = text
     return { version, head, parts }
   }
 
@@ -50,20 +52,29 @@ export class RecordTables {
   }
 
   /** `found` is the record's number, if it exists. */
-  write([id, , head, partCount, parts]: PackedWrite, found: number | undefined, version: number): void {
+  write([id, , head, partCount, parts, partRows]: PackedWrite, found: number | undefined, version: number): void {
     if (head === undefined) return
     const sql = this.#sql
     let number = found ?? 0
     if (head === null) sql.run('DELETE FROM records WHERE number = ?', number)
     else if (found)
       sql.run(
-        'UPDATE records SET version = ?, part_count = ?, head = ? WHERE number = ?',
+        'UPDATE records SET version = ?, part_count = ?, part_rows = ?, head = ? WHERE number = ?',
         version,
         partCount,
+        partRows,
         head,
         number,
       )
-    else number = sql.run('INSERT INTO records VALUES (NULL, ?, ?, ?, ?)', id, version, partCount, head).lastInsertRowid
+    else
+      number = sql.run(
+        'INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)',
+        id,
+        version,
+        partCount,
+        partRows,
+        head,
+      ).lastInsertRowid
     for (const [part, text] of parts) {
       if (text === '') sql.run('DELETE FROM parts WHERE key = ?', number * MAX_PARTS + part)
       else sql.run('INSERT OR REPLACE INTO parts (key, text) VALUES (?, ?)', number * MAX_PARTS + part, text)

@@ -17,6 +17,7 @@ CREATE TABLE records (
   id TEXT NOT NULL UNIQUE, -- a letter for the kind, a digit for the shard, and a name
   version INTEGER NOT NULL,
   part_count INTEGER NOT NULL,
+  part_rows INTEGER NOT NULL, -- how many of them are not empty
   head TEXT NOT NULL -- JSON
 ) STRICT;
 

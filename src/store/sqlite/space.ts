@@ -5,7 +5,7 @@ import { MIB } from '../../support/units.ts'
 import type { Usage } from '../contract.ts'
 import type { Connection } from './connection.ts'
 import { PAGE_BYTES } from './connection.ts'
-import { LOG_FILE, sizeOfFile } from './directory.ts'
+import { LOG_FILE, MAX_PAGES, sizeOfFile } from './directory.ts'
 import type { Need } from './messages.ts'
 import { NEEDS, OVERDRAWN_BUDGET } from './messages.ts'
 import type { WriteAheadLog } from './write-ahead-log.ts'
@@ -49,6 +49,7 @@ const LOW_DISK_BYTES = 2 * LARGEST_RESERVE_BYTES
 /** For heads and index pages, which are not counted. */
 const OVERHEAD_BYTES = 256 * 1024
 const MEASURE_EVERY_MS = 500
+const FULL_FILE_BYTES = MAX_PAGES * PAGE_BYTES - LARGEST_RESERVE_BYTES
 const BOUNDLESS_BYTES = 2 ** 50
 /** How much of the reserve a commit that enlarges the file must leave. */
 const SHARES_OF_RESERVE = { [NEEDS.room]: 1, [NEEDS.overdraft]: 0.75, [NEEDS.nothing]: 0.5 }
@@ -86,14 +87,15 @@ export class DiskSpace implements Space {
 
   usage(): Usage {
     const { total, reusable, spare, reserve } = this.#last
-    return { usedBytes: total - reusable, limitBytes: total + Math.max(spare - reserve, 0) }
+    return { usedBytes: total - reusable, limitBytes: Math.min(total + Math.max(spare - reserve, 0), FULL_FILE_BYTES) }
   }
 
   refusalOf(need: Need, bytes: number, earlierBytes: number): string | undefined {
     if (need === NEEDS.nothing && bytes === 0) return undefined
-    const { reusable, spare, reserve } = this.#last
+    const { total, reusable, spare, reserve } = this.#last
     const logged = earlierBytes + bytes + OVERHEAD_BYTES
     const growth = Math.max(logged - reusable, 0)
+    if (growth > 0 && need === NEEDS.room && total > FULL_FILE_BYTES) return 'the database has reached its largest size'
     const mustStay = growth > 0 ? reserve * SHARES_OF_RESERVE[need] : 0
     return spare - growth >= Math.max(logged, mustStay) ? undefined : 'the disk of DATA_DIR is full'
   }
