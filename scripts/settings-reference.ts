@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { SettingsSchema } from '../src/config/settings.ts'
+import { ToolsFile } from '../src/config/tools-schema.ts'
 
 /** In docs/settings.md, what follows this line is generated. */
 const MARKER = '<!-- `node scripts/write-settings-reference.ts` writes the rest, from src/config/settings.ts. -->'
@@ -37,11 +38,17 @@ function manualPage(current: string): string {
   return `${current.split(MARKER)[0]}${MARKER}\n${tables}\n`
 }
 
+/** `expected` is toolhook's own keyword, which a strict validator would refuse. */
+function toolsFileSchema(): string {
+  return `${JSON.stringify(ToolsFile, (key, value) => (key === 'expected' ? undefined : value), 2)}\n`
+}
+
 /** Each file that lists the settings, with the text that it should have. */
 export function settingsReference(): [file: URL, text: string][] {
   const page = new URL('../docs/settings.md', import.meta.url)
   return [
     [new URL('../.env.example', import.meta.url), envExample()],
     [page, manualPage(readFileSync(page, 'utf8'))],
+    [new URL('../tools.schema.json', import.meta.url), toolsFileSchema()],
   ]
 }

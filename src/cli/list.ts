@@ -12,6 +12,7 @@ interface Options extends ClientOptions, StreamFilters {
   readonly phase?: string
   readonly overdue?: boolean
   readonly submission?: string
+  readonly execution?: string
   readonly limit?: string
   readonly cursor?: string
 }
@@ -31,7 +32,7 @@ function rowOf(call: CallView): Cell[] {
 }
 
 export async function list(options: Options): Promise<void> {
-  const { url, json, run, id, status, phase, overdue, submission, limit, cursor } = options
+  const { url, json, run, id, status, phase, overdue, submission, execution, limit, cursor } = options
   const query = {
     ...streamQuery(options),
     runId: run,
@@ -40,6 +41,7 @@ export async function list(options: Options): Promise<void> {
     phase,
     overdue,
     submission,
+    execution,
     limit,
     cursor,
   }

@@ -1,7 +1,7 @@
 // Each command is imported when it runs, so that a quick one does not pay for loading the service.
 import { Command, InvalidArgumentError, Option } from 'commander'
 import * as read from '../config/readers.ts'
-import { PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
+import { EXECUTION_STATES, PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
 import { messageOf } from '../support/errors.ts'
 import { VERSION } from '../support/version.ts'
 import { SAMPLE_KINDS } from './support/options.ts'
@@ -88,6 +88,7 @@ withStreamFilters(clientCommand(calls, 'list', 'list calls, newest first (the de
   .option('--phase <phase>', PHASES.join(', '), checked(read.oneOf(PHASES)))
   .option('--overdue', 'only overdue calls')
   .option('--submission <state>', SUBMISSION_STATES.join(', '), checked(read.oneOf(SUBMISSION_STATES)))
+  .option('--execution <state>', EXECUTION_STATES.join(', '), checked(read.oneOf(EXECUTION_STATES)))
   .option('--limit <count>', 'the size of the page')
   .option('--cursor <cursor>', 'where an earlier page ended')
   .action(async (options) => (await import('./list.ts')).list(options))

@@ -17,7 +17,8 @@ function printChange(data: string): void {
   const time = dim(`${new Date().toISOString().slice(11, 19)}Z`)
   // The call may be newer than the change, so its outcome would mislead on any other line.
   const outcome = type === 'call.ended' ? [statusCell(call.status), durationOf(call)] : []
-  const details = [...outcome, remarksOn(call)].filter(Boolean)
+  const reason = type === 'tool.failed' && call.execution?.reason
+  const details = [...outcome, remarksOn(call), reason || ''].filter(Boolean)
   printRow([time, type, call.key, nameCell(call.toolName), nameCell(call.conversationKey), ...details], COLUMN_WIDTHS)
 }
 

@@ -31,6 +31,8 @@ export interface Execution {
   readonly readyAt: number
   readonly decideBy: number | null
   readonly decision: Decision | null
+  /** Whether an attempt that is over may have got as far as the tool, so that another would be a repeat. */
+  readonly wasReached: boolean
   /** Whether an attempt may have taken effect, though no result says so. */
   readonly mayHaveRun: boolean
   /** Whether it came from a backup, since which the tool may have run. */
@@ -49,6 +51,7 @@ export function newExecution(readyAt: number, argumentsFrom: Execution['argument
     readyAt,
     decideBy: null,
     decision: null,
+    wasReached: false,
     mayHaveRun: false,
     wasRestored: false,
     argumentsFrom,
@@ -75,9 +78,8 @@ export function finished(execution: Execution, state: ExecutionState, reason: st
 }
 
 /** Whether a handler has it in hand, or may have. */
-export function isWithHandler(execution: Execution): boolean {
-  const { state, mayHaveRun } = execution
-  return state === 'running' || state === 'deferred' || (state === 'queued' && mayHaveRun)
+export function isWithHandler({ state, wasReached }: Execution): boolean {
+  return state === 'running' || state === 'deferred' || (state === 'queued' && wasReached)
 }
 
 /** A reason that also says what a person must know before trying again. */

@@ -81,7 +81,8 @@ export function reviewed(call: Call, policy: RunPolicy | undefined, maxAgeMs: nu
   const { execution } = call
   if (execution?.state !== 'queued') return call
   if (!policy) return givenUp(call, 'its tool no longer has a handler', now)
-  if (execution.mayHaveRun && !policy.idempotent) return givenUp(call, 'its tool is no longer idempotent', now)
+  if (execution.wasReached && !policy.idempotent)
+    return failed(call, execution, 'its tool is no longer idempotent', now)
   return givenUpIfTooOld(withExecution(call, gated(execution, policy.approvalTimeoutMs), now), maxAgeMs, now)
 }
 
@@ -117,7 +118,7 @@ export function interrupted(call: Call, policy: RunPolicy | undefined, now: numb
   if (call.execution?.state !== 'running') return call
   const detail = 'toolhook stopped in mid-request'
   const attempt = { at: call.execution.lastAttemptAt ?? now, durationMs: null, status: null, detail }
-  const execution = { ...noting(call.execution, attempt), mayHaveRun: true }
+  const execution = { ...noting(call.execution, attempt), wasReached: true, mayHaveRun: true }
   return policy?.idempotent
     ? withExecution(call, { ...execution, state: 'queued' }, now)
     : failed(call, execution, detail, now)
@@ -144,7 +145,11 @@ export function afterHandler(
       now,
     )
   }
-  const execution = { ...noted, mayHaveRun: noted.mayHaveRun || outcome.kind === 'may have run' }
+  const execution = {
+    ...noted,
+    wasReached: noted.wasReached || outcome.kind !== 'did not run',
+    mayHaveRun: noted.mayHaveRun || outcome.kind === 'may have run',
+  }
   const mayRepeat = outcome.kind === 'did not run' || idempotent
   if (mayRepeat && retryAt <= (execution.firstAttemptAt ?? now) + RETRY_FOR_MS)
     return withExecution(call, { ...execution, state: 'queued' }, now)

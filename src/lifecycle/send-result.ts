@@ -19,6 +19,8 @@ export type SendVerdict = 'send' | 'wait' | 'not pending' | 'superseded'
 
 /** Whether `other` began after `call` by the platform's clock, though toolhook heard of it first. */
 export function hasOvertaken(other: Call, call: Call): boolean {
+  // A client's result is for whichever call is pending, and is only filed under this one.
+  if (call.submission?.source === 'client') return false
   const [theirs, ours] = [openingOf(other), openingOf(call)]
   return Boolean(theirs && ours && theirs.occurredAt > ours.occurredAt && theirs.receivedAt <= ours.receivedAt)
 }

@@ -57,6 +57,10 @@ t.test('it brings no sources, tests, secrets or build tools', async (t) => {
     t.notOk(existsSync(join(project, 'node_modules', path)), path)
 })
 
+t.test('it brings the schema of the tools file, for editors', async (t) => {
+  t.ok(existsSync(join(project, 'node_modules/toolhook/tools.schema.json')))
+})
+
 t.test('toolhook serve', async (t) => {
   const env = { ...CREDENTIALS, PORT: String(await freePort()) }
   const serve = await during(t, new Program({ command: bin, args: ['serve'], cwd: scratchDir(), env }))

@@ -19,7 +19,7 @@ export const statesIn = ({ status, body }) => [status, ...(body.results ?? []).m
 /** A service with a platform behind it. Faults and records go by conversation, so tests do not disturb each other. */
 export async function startForwarding(t: Test, settings: Settings, start = startInProcess) {
   const platform = await during(t, Platform.start())
-  const service = await during(t, start({ ...settings, ...platform.settings }))
+  const service = await during(t, start({ ...settings, ...platform.settings, WATCH_FOR: '0s' }))
   const { api } = service
   const requestsFor = ({ conversationKey }: SimulatedCall) =>
     platform.requests.filter(({ body }) => body?.conversationKey === conversationKey)

@@ -1,6 +1,7 @@
 import t, { type Test } from 'tap'
-import { serverCall } from '../../src/simulator/calls.ts'
+import { clientCall, serverCall } from '../../src/simulator/calls.ts'
 import { completed, ended, started } from '../../src/simulator/deliveries.ts'
+import { Platform } from '../../src/simulator/platform.ts'
 import { startInProcess } from '../fixtures/in-process.ts'
 import { startPeer } from '../fixtures/peer.ts'
 import type { Settings } from '../fixtures/service.ts'
@@ -34,6 +35,25 @@ function spansIn({ requests }) {
         .map((span) => ({ ...span, attributes: flat(span.attributes), resource: flat(resource.attributes) })),
     )
 }
+
+t.test("a handler's traceparent names the span that its call gets", async (t) => {
+  const [platform, handler] = [await during(t, Platform.start()), await during(t, startPeer())]
+  for (const [sampler, flags] of [
+    ['always_on', '01'],
+    ['always_off', '00'],
+  ])
+    await t.test(sampler, async (t) => {
+      const tools = { ...platform.settings, TOOL_HANDLERS: `*=${handler.url}` }
+      const { collector, service, api } = await traced(t, { ...JSON_PROTOCOL, ...tools, OTEL_TRACES_SAMPLER: sampler })
+      const call = clientCall()
+      await Promise.all([platform.awaitResult(call), api.record(started(call))])
+      await api.record(completed(call))
+      await service.stop()
+      const [, ids, sent] = /^00-([\da-f]{32}-[\da-f]{16})-(\d\d)$/.exec(handler.requests.at(-1).headers.traceparent)
+      const spans = spansIn(collector).map(({ traceId, spanId }) => `${traceId}-${spanId}`)
+      t.strictSame([sent, spans], [flags, flags === '01' ? [ids] : []])
+    })
+})
 
 t.test('one span for each finished call, sent by the time of shutdown', async (t) => {
   const { collector, service, api } = await traced(t, { ...JSON_PROTOCOL, OTEL_SERVICE_NAME: 'hooks' })

@@ -31,7 +31,6 @@ const FAILURES = [
   [{ status: 408 }, EMPTY, EMPTY],
   [{ status: 200, headers: HTML, body: '<form action="/login">' }, EMPTY, EMPTY],
   [redirect(302, '/elsewhere'), EMPTY, EMPTY],
-  [redirect(307, 'http://127.0.0.1:1/elsewhere'), EMPTY, EMPTY],
 ]
 
 testOnBothStores(t, "a handler's answer", async (t, store) => {
@@ -141,6 +140,8 @@ testOnBothStores(t, "a handler's answer", async (t, store) => {
     const looping = await run([...hops, redirect(307, '/more')])
     t.strictSame([looping.requests().length, looping.taken()], [4, [EMPTY]])
     t.match((await looping.shown()).execution.reason, /307, a redirect that is not followed/)
+    const elsewhere = await during(t, startPeer())
+    t.strictSame([(await run([redirect(307, elsewhere.url)])).taken(), elsewhere.requests], [[EMPTY], []])
   })
 
   t.test('is asked for again after Retry-After, and once the handler can be reached', async (t) => {

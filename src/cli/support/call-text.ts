@@ -1,6 +1,6 @@
 // How calls read in a terminal.
 
-import type { CallView } from '../../calls/schemas.ts'
+import type { CallView, ExecutionView } from '../../calls/schemas.ts'
 import type { Status } from '../../lifecycle/vocabulary.ts'
 import { childrenOf } from '../../support/json/scan.ts'
 import { type Cell, clip, dim, onOneLine, print, printTable, type Style } from './terminal.ts'
@@ -30,8 +30,9 @@ export function durationOf({ executionTimeMs }: CallView): string {
 }
 
 /** Whatever its status does not tell. */
-export function remarksOn({ overdue, submission, anomalies }: CallView): string {
-  return [overdue && 'overdue', submission && `result ${submission.state}`, ...anomalies].filter(Boolean).join(', ')
+export function remarksOn({ overdue, execution, submission, anomalies }: CallView): string {
+  const states = [execution && `run ${execution.state}`, submission && `result ${submission.state}`]
+  return [overdue && 'overdue', ...states, ...anomalies].filter(Boolean).join(', ')
 }
 
 /** A heading and its rows, of which those without a value are left out. */
@@ -57,6 +58,22 @@ function printObject(heading: string, json: string | undefined): void {
   )
 }
 
+function printExecution({ state, reason, decision, attempts }: ExecutionView): void {
+  printSection('Execution', [
+    ['state', state],
+    ['reason', reason],
+    ['decision', decision && `${decision.approved ? 'approved' : 'denied'} by ${decision.by} at ${decision.at}`],
+    ['because', decision?.reason],
+  ])
+  printSection(
+    'Attempts',
+    attempts.map(({ at, durationMs, status, detail }) => {
+      const outcome = `${status ?? 'no answer'}${durationMs === null ? '' : ` after ${durationMs}ms`}`
+      return [at, detail ? `${outcome}: ${detail.replaceAll(/\s+/g, ' ')}` : outcome]
+    }),
+  )
+}
+
 export function printCall(json: string): void {
   const call: CallView = JSON.parse(json)
   const written = membersOf(json)
@@ -72,13 +89,14 @@ export function printCall(json: string): void {
     ['run', call.runId],
     ['user', call.userId],
     ['started', call.startedAt],
-    ['decide by', call.requiresApprovalAt],
+    ['decide by', call.execution?.decideBy ?? call.requiresApprovalAt],
     ['decide at', call.approvalUrl],
     ['ended', call.endedAt],
     ['took', durationOf(call)],
   ])
   printObject('Arguments', written.get('argumentsJson'))
   printObject('Result', written.get('resultJson'))
+  if (call.execution) printExecution(call.execution)
 
   const submitted = membersOf(written.get('submission'))
   printSection('Forwarding', [

@@ -1,0 +1,150 @@
+import { deepStrictEqual } from 'node:assert/strict'
+import * as fc from 'fast-check'
+import t from 'tap'
+import { dueIndex, JOB } from '../../src/jobs/job.ts'
+import { readDue } from '../../src/jobs/sweep.ts'
+import { FORWARD_QUEUE } from '../../src/results/outgoing.ts'
+import { clientCall, submissionFor } from '../../src/simulator/calls.ts'
+import { ended, started } from '../../src/simulator/deliveries.ts'
+import { SECOND } from '../../src/support/units.ts'
+import { controlClock } from '../fixtures/clock.ts'
+import { holds } from '../fixtures/property.ts'
+import { testOnBothStores } from '../fixtures/suites.ts'
+import { until } from '../fixtures/until.ts'
+import { startRunning } from '../tools/running.ts'
+
+const TROUBLE = [
+  { status: 429 },
+  { status: 401 },
+  { status: 503 },
+  'reset',
+  'reset-after-applying',
+  'crash before',
+  'crash after',
+]
+
+/** One turn of a conversation: the model calls `call_0` again, and then some things happen. */
+const turn = fc.record({
+  repeatsArguments: fc.boolean(),
+  trouble: fc.array(fc.constantFrom(...TROUBLE), { maxLength: 2 }),
+  failedListings: fc.nat(1),
+  steps: fc.array(fc.tuple(fc.constantFrom('event', 'event', 'answer', 'answer', 'wait'), fc.nat(5)), {
+    minLength: 2,
+    maxLength: 6,
+    size: 'max',
+  }),
+})
+const history = fc.record({
+  answeredBy: fc.constantFrom('handler', 'key', 'client'),
+  hasListing: fc.boolean(),
+  turns: fc.array(turn, { minLength: 2, maxLength: 4 }),
+})
+
+testOnBothStores(t, 'with one id for every call', async (t, store) => {
+  const clock = controlClock(t)
+  const { here, there, replicas, platform, handler } = await startRunning(
+    t,
+    { ...store.fleeting(), LOG_LEVEL: 'silent' },
+    { handler: {} },
+  )
+  handler.respond = ({ body }) => ({ status: 200, body: { of: body.call.runId } })
+  let crashes = []
+  let sending = 0
+  const seen = { applied: 0, withheld: 0, crashed: 0 }
+
+  for (const { app } of replicas) {
+    // To the store, a task that throws is a process that died: its lease stays, and nothing is recorded.
+    const { submit } = app.platform
+    app.platform.submit = async (...request) => {
+      const crash = crashes.shift()
+      const answer = crash !== 'crash before' && (await submit.apply(app.platform, request))
+      if (!crash) return answer
+      seen.crashed++
+      throw new Error(crash)
+    }
+    const forwarder = app.duties.queues.find(({ names }) => names.includes(FORWARD_QUEUE))
+    const { send } = forwarder
+    forwarder.send = (...what) => {
+      sending++
+      return send.apply(forwarder, what).finally(() => sending--)
+    }
+  }
+
+  /** No protocol could help a result whose call is replaced between its listing and its sending. */
+  const atRest = (then = () => {}) =>
+    until(
+      'nothing is being sent',
+      async () => {
+        const { found } = await readDue(replicas[0].app.database, JOB, [dueIndex(FORWARD_QUEUE)], Date.now())
+        const running = await Promise.all(['queued', 'running'].map((execution) => here.calls({ execution })))
+        if (found.length > 0 || running.flat().length > 0 || sending > 0) return false
+        then()
+        return true
+      },
+      { intervalMs: 1 },
+    )
+
+  const property = fc.property(history, async ({ answeredBy, hasListing, turns }) => {
+    const { conversationKey } = clientCall()
+    const [calls, events, keys] = [[], [], new Map()]
+    const results = () => platform.applied.filter(({ call }) => call.conversationKey === conversationKey)
+    const deliver = async (event, n) => {
+      const { body } = await (n % 2 ? here : there).deliver(event)
+      if (event.payload.toolCall.status.endsWith('EXECUTING')) keys.set(event.context.runId, body.callKey)
+    }
+    if (!hasListing) platform.misbehave('absent', { conversationKey, on: 'list' })
+
+    for (const [n, { repeatsArguments, trouble, failedListings, steps }] of turns.entries()) {
+      const last = calls.at(-1)
+      const isAlike = repeatsArguments && last
+      const call = clientCall({
+        conversationKey,
+        id: 'call_0',
+        name: answeredBy,
+        runId: `run_${n}`,
+        argumentsJson: isAlike ? last.argumentsJson : { n },
+      })
+      await atRest(() => {
+        const result = last && results().find((each) => each.call === last)
+        // The platform gives a call more than 10 s.
+        if (last && !result) clock.advance(11 * SECOND)
+        if (last) events.push(ended(last, result ?? { status: 'TIMED_OUT' }))
+        platform.abandon(last)
+      })
+      // Where no listing can tell it from the last call, only its start can.
+      const start = started(call)
+      if (!hasListing || calls.some(({ argumentsJson }) => argumentsJson === call.argumentsJson))
+        await atRest().then(() => deliver(start, n))
+      await atRest(() => void platform.awaitResult(call))
+      calls.push(call)
+      events.push(start)
+      crashes = trouble.filter((each) => String(each).startsWith('crash'))
+      for (const fault of trouble)
+        if (!crashes.includes(fault)) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
+      platform.misbehave('fail', { conversationKey, on: 'list', times: failedListings })
+
+      for (const [step, back] of steps) {
+        const { runId } = calls.at(answeredBy === 'key' ? -1 - (back % calls.length) : -1)
+        const isAnswering = step === 'answer' && keys.has(runId)
+        if (step === 'event') await deliver(events.at(back < 3 ? -1 : -1 - (back % events.length)), back)
+        if (step === 'wait') clock.advance(21 * SECOND)
+        if (isAnswering && answeredBy === 'key') await there.post(`/v1/calls/${keys.get(runId)}/result`, { of: runId })
+        if (isAnswering && answeredBy === 'client') await there.submit(submissionFor(call, { of: runId }))
+        await atRest()
+      }
+    }
+
+    crashes = []
+    for (const _ of ['a lease runs out', 'a retry is due']) await atRest(() => clock.advance(21 * SECOND))
+    await atRest(() => platform.abandon(calls.at(-1)))
+    for (const { call, resultJson } of results()) deepStrictEqual(resultJson, { of: call.runId })
+    seen.applied += results().length
+    seen.withheld += (await here.calls({ conversationKey, submission: 'superseded' })).length
+  })
+
+  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 30)
+  t.ok(
+    Object.values(seen).every((count) => count >= 5),
+    `each of these happened: ${JSON.stringify(seen)}`,
+  )
+})
