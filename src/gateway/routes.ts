@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http'
-import { pipeline } from 'node:stream/promises'
+import { finished, Readable } from 'node:stream'
 import type { Keyring } from '../server/access.ts'
 import { inPieces } from '../server/outbox.ts'
 import type { Routes } from '../server/route-schema.ts'
@@ -15,17 +15,19 @@ interface GatewayRouteParts {
   readonly keyring: Keyring
 }
 
+async function* partsOf({ start, rest }: PassedAnswer): AsyncIterable<Buffer> {
+  yield* inPieces([start])
+  if (rest) yield* rest
+}
+
 /** It is written to the response itself, as Fastify would add a Content-Type, and count the length anew. */
-async function relay({ status, headers, start, rest }: PassedAnswer, response: ServerResponse): Promise<void> {
-  response.writeHead(status, headers)
-  const parts = async function* (): AsyncIterable<Buffer> {
-    yield* inPieces([start])
-    if (rest) yield* rest
-  }
-  const stopReading = (): void => void rest?.destroy()
-  response.once('close', stopReading)
+function relay(answer: PassedAnswer, response: ServerResponse): void {
+  const { status, headers, start, rest } = answer
+  const body = rest && start.length === 0 ? rest : Readable.from(partsOf(answer), { objectMode: false })
   // An answer that breaks off breaks the connection, so that it cannot pass for a whole one.
-  await pipeline(parts, response).catch(stopReading)
+  finished(body, (error) => error && response.destroy())
+  finished(response, () => rest?.destroy())
+  body.pipe(response.writeHead(status, headers))
 }
 
 export const gatewayRoutes: Routes<GatewayRouteParts> = async (server, { gateway, keyring }) => {
@@ -50,7 +52,7 @@ export const gatewayRoutes: Routes<GatewayRouteParts> = async (server, { gateway
         signal: hangUp.signal,
         hold: (bytes) => request.hold(bytes),
       })
-      await relay(answer, reply.hijack().raw)
+      relay(answer, reply.hijack().raw)
     },
   )
 }

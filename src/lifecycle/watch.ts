@@ -75,7 +75,13 @@ export function keepsWatchAlive(call: Call): boolean {
   return call.execution !== null && idleSince(call) === undefined
 }
 
-/** Such a result may come long after the watch has ended, so it begins another. */
-export function wasDeferred({ execution }: Call): boolean {
-  return execution?.attempts.at(-1)?.status === 202
+/** Its result begins a watch: a deferred one may come long after the last, and events may still be getting lost. */
+export function resultBeginsWatch({ execution, events }: Call): boolean {
+  return execution !== null && (execution.attempts.at(-1)?.status === 202 || events.length === 0)
+}
+
+/** Whether WATCH_FOR still runs. A watch whose time ran out while it got no turn, as in an outage, gets one more. */
+export function isInItsTime(activeAt: number, watchForMs: number, lastTurnAt: number, now: number): boolean {
+  const wasNeglected = !isRecent(lastTurnAt, 2 * SLOW_EVERY_MS, now)
+  return isRecent(activeAt, watchForMs + (wasNeglected ? RECOVERY_MS : 0), now)
 }

@@ -54,6 +54,11 @@ export function wireCall({ id, name, serverId, argumentsJson }: SimulatedCall, s
   return { id, name, serverId, argumentsJson, status: STATUS_PREFIX + status }
 }
 
+/** The ToolCall of one that awaits approval. */
+export function wireApproval(call: SimulatedCall, deadline: Date): JsonObject {
+  return { ...wireCall(call, 'REQUIRES_CONFIRMATION'), requiresApprovalAt: deadline.toISOString() }
+}
+
 export function resultFor(call: SimulatedCall, resultJson?: JsonObject): ClientToolResult {
   return { toolCallId: call.id, toolName: call.name, resultJson }
 }

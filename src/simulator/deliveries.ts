@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import type { TerminalStatus } from '../platform/wire.ts'
 import { APPROVAL_EVENT, COMPLETED_EVENT, STARTED_EVENT } from '../platform/wire.ts'
-import { type JsonObject, type SimulatedCall, wireCall } from './calls.ts'
+import { type JsonObject, type SimulatedCall, wireApproval, wireCall } from './calls.ts'
 
 /** The payload is documented. The envelope around it is a guess: the one that toolhook reads by default. */
 export interface Delivery {
@@ -25,8 +25,7 @@ export function started(call: SimulatedCall, at: Date = new Date()): Delivery {
 }
 
 export function approvalRequired(call: SimulatedCall, deadline: Date, at: Date = new Date()): Delivery {
-  const toolCall = { ...wireCall(call, 'REQUIRES_CONFIRMATION'), requiresApprovalAt: deadline.toISOString() }
-  return envelope(APPROVAL_EVENT, call, { toolCall }, at)
+  return envelope(APPROVAL_EVENT, call, { toolCall: wireApproval(call, deadline) }, at)
 }
 
 export function ended(call: SimulatedCall, ending: Ending, at: Date = new Date()): Delivery {

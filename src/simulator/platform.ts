@@ -1,5 +1,5 @@
 import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.ts'
-import { type SimulatedCall, type Submission, wireCall } from './calls.ts'
+import type { SimulatedCall, Submission } from './calls.ts'
 import { type Fault, inflict, refusal } from './faults.ts'
 import {
   type LoopbackServer,
@@ -9,8 +9,10 @@ import {
   serveOnLoopback,
 } from './loopback-server.ts'
 import { type AppliedResult, PendingCalls } from './pending-calls.ts'
+import type { Run, ThreadOperation } from './threads.ts'
+import { answerThreadOperation, THREAD_OPERATIONS } from './threads.ts'
 
-export type Endpoint = 'submit' | 'sync' | 'list'
+export type Endpoint = 'submit' | 'sync' | 'list' | ThreadOperation
 
 export interface PlatformRequest extends ReceivedRequest {
   endpoint: Endpoint | undefined
@@ -30,12 +32,15 @@ const ENDPOINTS: Record<string, Endpoint> = {
   [SUBMIT_PATH]: 'submit',
   [SUBMIT_SYNC_PATH]: 'sync',
   [LIST_PENDING_PATH]: 'list',
+  ...Object.fromEntries(THREAD_OPERATIONS.map((operation) => [`/api/v1/llm/${operation}`, operation])),
 }
 
 /** A stand-in for the platform's HTTP API. It sends no events: a `Sender` does, when and how its caller likes. */
 export class Platform {
   readonly apiKey = 'simulated-platform-key'
   readonly requests: PlatformRequest[] = []
+  /** Stands for the agent, which may answer a message by calling tools. */
+  onMessage: (run: Run) => void = () => {}
   readonly #calls = new PendingCalls()
   #faults: (FaultScope & { fault: Fault; times: number })[] = []
   #server!: LoopbackServer
@@ -64,6 +69,25 @@ export class Platform {
   /** Makes the call pending. The promise gives the result that it takes, which `ended` turns into its last event. */
   awaitResult(call: SimulatedCall): Promise<AppliedResult> {
     return this.#calls.add(call)
+  }
+
+  /**
+   * As `awaitResult`, for a call that takes none until `approve`. Assumed: a public client's notes say that client
+   * tools skip the platform's approvals, but its reference names no exception.
+   */
+  holdForApproval(call: SimulatedCall, deadline: Date): Promise<AppliedResult> {
+    return this.#calls.add(call, deadline)
+  }
+
+  /** Documented: no event follows. Assumed: the approver may edit the arguments, and the listing then shows those. */
+  approve(call: SimulatedCall, argumentsJson = call.argumentsJson): void {
+    call.argumentsJson = argumentsJson
+    this.#calls.approve(call)
+  }
+
+  /** The listing shows what was pending this long ago. Assumed: whether the real one lags is unknown. */
+  lagListing(ms: number): void {
+    this.#calls.listingLagMs = ms
   }
 
   /** Stops waiting for the call's result, as after a timeout or a cancellation. */
@@ -109,10 +133,14 @@ export class Platform {
     return armed?.fault
   }
 
-  /** The key's header is observed. The statuses of these three refusals are guesses. */
+  /** The headers are observed. The statuses of these three refusals are guesses. */
   #handle({ method, endpoint, headers, body }: PlatformRequest): Reply {
     if (method !== 'POST' || !endpoint) return refusal(404, 'no such endpoint')
     if (headers['x-api-key'] !== this.apiKey) return refusal(401, 'unknown API key')
+    if (endpoint !== 'list' && endpoint !== 'submit' && endpoint !== 'sync') {
+      const userId = headers['x-on-behalf-of']?.toString()
+      return answerThreadOperation(endpoint, { conversationKey: body?.conversationKey, userId }, this.onMessage)
+    }
     if (!body?.conversationKey) return refusal(400, 'conversationKey is required')
     if (endpoint === 'list') return this.#list(body.conversationKey)
     return this.#submit(body.conversationKey, body.results, endpoint)
@@ -120,7 +148,7 @@ export class Platform {
 
   /** Observed. Protobuf JSON leaves an empty list out. */
   #list(conversationKey: string): Reply {
-    const toolCalls = this.#calls.in(conversationKey).map((call) => wireCall(call, 'EXECUTING'))
+    const toolCalls = this.#calls.listedIn(conversationKey)
     return { status: 200, body: toolCalls.length > 0 ? { toolCalls } : {} }
   }
 

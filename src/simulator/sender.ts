@@ -14,6 +14,8 @@ export type Receipt = Answer<{ outcome?: string; callKey?: string; error?: { cod
  * three are guesses: Standard Webhooks, backoff until it is answered, and five seconds.
  */
 export class Sender {
+  /** Which events `announce` loses. Assumed, as the worse case: the platform is not known to deliver every one. */
+  drops: (delivery: Sendable) => boolean = () => false
   readonly #baseUrls: readonly string[]
   readonly #key: KeyObject
   #attempts = 0
@@ -32,6 +34,11 @@ export class Sender {
     const id = messageId()
     const body = serialise(delivery)
     return retry(() => this.#attempt(id, body, {}), signal)
+  }
+
+  /** As `send`, unless the event is one that it `drops`. */
+  async announce(delivery: Sendable, signal?: AbortSignal): Promise<Receipt | undefined> {
+    return this.drops(delivery) ? undefined : this.send(delivery, signal)
   }
 
   #attempt(id: string, body: string | Buffer, extraHeaders: Record<string, string>): Promise<Receipt> {

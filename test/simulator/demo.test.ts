@@ -54,6 +54,19 @@ t.test('the demo', async (t) => {
     t.match(await api.untilCall(key, ({ phase }) => phase === 'terminal'), { status: 'CANCELLED' })
   })
 
+  await t.test('has a refund that runs once a visitor approves it', async (t) => {
+    const { key } = await firstCall({ execution: 'held', toolName: 'refund_order' })
+    t.match(await api.post(`/v1/calls/${key}/decision`, { approve: true }), { status: 200 })
+    t.match(await api.untilCall(key, ({ phase }) => phase === 'terminal'), { status: 'COMPLETED' })
+  })
+
+  await t.test('has a failing tool, a deferred one, and one that only the listing showed', async (t) => {
+    const failed = await firstCall({ execution: 'failed', toolName: 'add_loyalty_points' })
+    t.match(failed.execution.attempts, [{ status: 500, detail: /has expired/ }])
+    t.ok(await firstCall({ toolName: 'export_invoices' }, ({ execution }) => execution.attempts[0]?.status === 202))
+    t.ok(await firstCall({ toolName: 'lookup_order', anomaly: 'missing_pre_terminal' }, ({ execution }) => execution))
+  })
+
   await t.test("leaves nothing behind, and has used none of the user's settings", async (t) => {
     t.equal(leftIn(TMPDIR).length, 1, 'its data is in the temporary directory')
     t.match(await demo.stop('SIGINT'), { code: 0 })

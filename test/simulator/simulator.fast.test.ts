@@ -7,6 +7,7 @@ import { exchange } from '../../src/simulator/exchange.ts'
 import { Platform } from '../../src/simulator/platform.ts'
 import { Sender } from '../../src/simulator/sender.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
+import { controlClock } from '../fixtures/clock.ts'
 import { freePort } from '../fixtures/free-port.ts'
 import { startPeer } from '../fixtures/peer.ts'
 import { during } from '../fixtures/suites.ts'
@@ -150,4 +151,59 @@ t.test('the platform', async (t) => {
     platform.recover()
     t.match(await list(), { status: 200 })
   })
+})
+
+t.test('a call that is held for approval takes a result only once it is approved', async (t) => {
+  const { platform, post } = await platformAwaitingOneCall(t)
+  const [call, deadline] = [clientCall(), new Date('2030-01-01T00:00:00Z')]
+  const list = async () => (await post(LIST_PENDING_PATH, { conversationKey: call.conversationKey })).body.toolCalls
+  const applied = platform.holdForApproval(call, deadline)
+  t.strictSame(await list(), [onTheWire(approvalRequired(call, deadline).payload.toolCall)])
+  t.match(await post(SUBMIT_PATH, submissionFor(call, { early: true })), { status: 410 })
+  platform.approve(call, { order: 'edited' })
+  t.match(await list(), [{ status: /EXECUTING$/, argumentsJson: { order: 'edited' }, requiresApprovalAt: undefined }])
+  await post(SUBMIT_PATH, submissionFor(call, { done: true }))
+  t.match(await applied, { resultJson: { done: true } })
+})
+
+t.test('the listing can lag both ways', async (t) => {
+  const clock = controlClock(t)
+  const { platform, call, submit, list } = await platformAwaitingOneCall(t)
+  const listedIds = async () => (await list()).body.toolCalls.map(({ id }) => id)
+  platform.lagListing(60_000)
+  t.match(await submit(), { status: 200 })
+  void platform.awaitResult({ ...call, id: 'next' })
+  t.strictSame(await listedIds(), [call.id])
+  clock.advance(60_000)
+  t.strictSame(await listedIds(), ['next'])
+})
+
+t.test('it answers the other observed operations, and a message begins a run', async (t) => {
+  const { platform, post } = await platformAwaitingOneCall(t)
+  const runs = []
+  platform.onMessage = (run) => runs.push(run)
+  const { conversationKey } = (await post('/api/v1/llm/create-thread', {})).body
+  for (const operation of [
+    'update-settings',
+    'update-default-generation-config',
+    'conversation-state',
+    'search-memories',
+  ])
+    t.match(await post(`/api/v1/llm/${operation}`, { conversationKey }), { status: 200 })
+  t.match(await post('/api/v1/llm/send-message', {}), { status: 400 })
+  const { runId } = (await post('/api/v1/llm/send-message', { conversationKey })).body
+  t.strictSame(runs, [{ conversationKey, runId, userId: undefined }])
+})
+
+t.test('a sender loses the events that it is told to drop', async (t) => {
+  const peer = await during(t, startPeer())
+  const sender = new Sender([peer.url], CREDENTIALS.WEBHOOK_SECRET)
+  const [lost, kept] = [started(clientCall()), started(clientCall())]
+  sender.drops = (delivery) => delivery === lost
+  t.equal(await sender.announce(lost), undefined)
+  t.match(await sender.announce(kept), { status: 200 })
+  t.strictSame(
+    peer.requests.map(({ body }) => body.eventId),
+    [kept.eventId],
+  )
 })

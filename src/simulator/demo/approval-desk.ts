@@ -7,7 +7,7 @@ const CHOICE = `<p>The agent wants to issue a refund.</p>
 <button name="decision" value="approve">Approve</button> <button name="decision" value="deny">Deny</button>
 </form>`
 
-/** Stands in for a team's own approval page, to which APPROVAL_URL links. toolhook itself decides nothing. */
+/** Stands in for a team's own approval page, to which APPROVAL_URL links. It decides the platform's own approvals. */
 export class ApprovalDesk {
   readonly #waiting = new Map<string, (decision: Decision) => void>()
 

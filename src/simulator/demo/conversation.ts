@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { SEND_MESSAGE_PATH } from '../../platform/wire.ts'
 import { MINUTE } from '../../support/units.ts'
 import type { SimulatedCall } from '../calls.ts'
 import { approvalRequired, type Ending, ended, started } from '../deliveries.ts'
+import { exchange } from '../exchange.ts'
 import type { Platform } from '../platform.ts'
 import type { Sender } from '../sender.ts'
 import type { ApprovalDesk, Decision } from './approval-desk.ts'
@@ -14,6 +16,7 @@ const DUPLICATE_RATE = 0.08
 
 /** What the demo's conversations play on. Aborting `signal` ends them all. */
 export interface Stage {
+  toolhookUrl: string
   sender: Sender
   platform: Platform
   desk: ApprovalDesk
@@ -25,7 +28,7 @@ export class Conversation {
   readonly key = `support-${randomUUID().slice(0, 8)}`
   readonly stage: Stage
   readonly #userId = `user_${between(1, 40)}`
-  readonly #runId = `run_${randomUUID().slice(0, 8)}`
+  #runId = `run_${randomUUID().slice(0, 8)}`
   #callCount = 0
 
   constructor(stage: Stage) {
@@ -41,6 +44,17 @@ export class Conversation {
     const { sender, signal } = this.stage
     await sender.send(delivery, signal)
     if (happens(DUPLICATE_RATE)) await sender.send(delivery, signal)
+  }
+
+  /** The team's own client sends the user's message, through toolhook. */
+  async sendMessage(): Promise<void> {
+    const { toolhookUrl, platform } = this.stage
+    const { body } = await exchange<{ runId: string }>(toolhookUrl + SEND_MESSAGE_PATH, {
+      headers: { 'x-api-key': platform.apiKey, 'x-on-behalf-of': this.#userId },
+      body: JSON.stringify({ conversationKey: this.key }),
+      timeoutMs: MINUTE,
+    })
+    this.#runId = body.runId
   }
 
   wait(ms: number): Promise<void> {
@@ -67,11 +81,11 @@ export class Conversation {
   }
 
   /** toolhook does the work here: it hears of the call, runs the handler and submits the result. */
-  async useClientTool(tool: Tool): Promise<void> {
+  async useClientTool(tool: Tool, { losesItsStart = false } = {}): Promise<void> {
     const call = this.newCall(tool)
     const startedAt = Date.now()
     const result = this.stage.platform.awaitResult(call)
-    await this.send(started(call))
+    if (!losesItsStart) await this.send(started(call))
     const ending = await this.#within(CLIENT_TOOL_TIMEOUT_MS, result)
     this.stage.platform.abandon(call)
     await this.send(ended(call, { status: 'TIMED_OUT', ...ending, executionTimeMs: Date.now() - startedAt }))

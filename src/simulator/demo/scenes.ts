@@ -3,10 +3,13 @@ import { ended, started } from '../deliveries.ts'
 import { between, happens } from './chance.ts'
 import type { Conversation } from './conversation.ts'
 import {
+  ADD_LOYALTY_POINTS,
   CHECK_STOCK,
+  EXPORT_INVOICES,
   GET_CUSTOMER,
   ISSUE_REFUND,
   LOOKUP_ORDER,
+  REFUND_ORDER,
   SEARCH_HELP,
   SEND_EMAIL,
   TRACK_SHIPMENT,
@@ -37,6 +40,28 @@ export async function refundOrder(conversation: Conversation): Promise<void> {
   const fallback = { afterMs: between(20_000, 90_000), decision: happens(0.8) ? 'approve' : 'deny' } as const
   await conversation.useWithApproval(ISSUE_REFUND, between(2, 10) * MINUTE, fallback)
   await conversation.useServerTool(SEND_EMAIL)
+}
+
+/** It waits for a visitor to decide in the console. If none does, it expires. */
+export async function askForRefund(conversation: Conversation): Promise<void> {
+  await conversation.useClientTool(REFUND_ORDER)
+  await conversation.useServerTool(SEND_EMAIL)
+}
+
+export async function exportInvoices(conversation: Conversation): Promise<void> {
+  await conversation.useClientTool(EXPORT_INVOICES)
+  await conversation.useServerTool(SEND_EMAIL)
+}
+
+export function failToAddPoints(conversation: Conversation): Promise<void> {
+  return conversation.useClientTool(ADD_LOYALTY_POINTS)
+}
+
+/** toolhook finds the call in the listing. */
+export async function loseStart(conversation: Conversation): Promise<void> {
+  await conversation.sendMessage()
+  await conversation.think()
+  await conversation.useClientTool(LOOKUP_ORDER, { losesItsStart: true })
 }
 
 export function denyRefund(conversation: Conversation): Promise<void> {

@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto'
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { parseSettings } from '../../config/parse-settings.ts'
+import type { Service } from '../../service.ts'
 import { startService } from '../../service.ts'
 import { SECRET_PREFIX } from '../../support/signing/standard-webhooks.ts'
 import { serveOnLoopback } from '../loopback-server.ts'
@@ -7,6 +10,7 @@ import { Platform } from '../platform.ts'
 import { Sender } from '../sender.ts'
 import { ApprovalDesk } from './approval-desk.ts'
 import { sampleHandler } from './sample-handler.ts'
+import { REFUND_ORDER } from './tools.ts'
 import { playTraffic } from './traffic.ts'
 
 export interface Demo extends AsyncDisposable {
@@ -24,8 +28,11 @@ export async function startDemo(port: number, dataDir: string): Promise<Demo> {
     running.adopt(await starting, (part) => part.close())
 
   const platform = await started(Platform.start())
-  const handler = await started(serveOnLoopback(sampleHandler(outboundSecret)))
+  const handler = await started(serveOnLoopback(sampleHandler(outboundSecret, () => service.url)))
   const approvalPage = await started(serveOnLoopback((request) => desk.respond(request)))
+  const toolsFile = join(dataDir, 'tools.json')
+  const { url } = handler
+  writeFileSync(toolsFile, JSON.stringify({ '*': { url }, [REFUND_ORDER.name]: { url, approval: true } }))
   const settings = parseSettings({
     ...platform.settings,
     HOST: '127.0.0.1',
@@ -35,16 +42,16 @@ export async function startDemo(port: number, dataDir: string): Promise<Demo> {
     API_TOKEN: token,
     WEBHOOK_SECRET: webhookSecret,
     OUTBOUND_SECRET: outboundSecret,
-    TOOL_HANDLERS: `*=${handler.url}`,
+    TOOLS_FILE: toolsFile,
     APPROVAL_URL: `${approvalPage.url}/{conversationKey}`,
     STALL_AFTER: '20s',
     RETENTION: '2h',
   })
-  const service = await started(startService(settings))
+  const service: Service = await started(startService(settings))
   await service.ready
   const stopping = new AbortController()
   const sender = new Sender([service.url], webhookSecret)
-  const traffic = playTraffic({ sender, platform, desk, signal: stopping.signal })
+  const traffic = playTraffic({ toolhookUrl: service.url, sender, platform, desk, signal: stopping.signal })
   running.defer(async () => {
     stopping.abort()
     await traffic

@@ -85,7 +85,46 @@ export const CHECK_STOCK: Tool = {
   makeResult: () => ({ available: between(0, 120) }),
 }
 
-export const CLIENT_TOOLS: readonly Tool[] = [LOOKUP_ORDER, CHECK_STOCK]
+/** toolhook holds it until someone decides. */
+export const REFUND_ORDER: Tool = {
+  ...ISSUE_REFUND,
+  name: 'refund_order',
+  serverId: CLIENT_SERVER_ID,
+  failureRate: 0,
+  makeArguments: () => ({
+    ...ISSUE_REFUND.makeArguments(),
+    reason: oneOf(['arrived damaged', 'never arrived', 'wrong size']),
+  }),
+}
+
+/** Its handler answers 202, and calls back with the result. */
+export const EXPORT_INVOICES: Tool = {
+  name: 'export_invoices',
+  serverId: CLIENT_SERVER_ID,
+  typicalMs: 12_000,
+  failureRate: 0,
+  failure: 'the archive is offline',
+  makeArguments: () => ({ customerId: `cus_${between(1000, 9999)}`, format: 'pdf' }),
+  makeResult: () => ({ invoices: between(2, 30), file: `invoices-${between(1000, 9999)}.zip` }),
+}
+
+export const ADD_LOYALTY_POINTS: Tool = {
+  name: 'add_loyalty_points',
+  serverId: CLIENT_SERVER_ID,
+  typicalMs: 90,
+  failureRate: 1,
+  failure: 'the loyalty service refused our API key, which has expired',
+  makeArguments: () => ({ customerId: `cus_${between(1000, 9999)}`, points: between(1, 20) * 50 }),
+  makeResult: () => ({ added: true }),
+}
+
+export const CLIENT_TOOLS: readonly Tool[] = [
+  LOOKUP_ORDER,
+  CHECK_STOCK,
+  REFUND_ORDER,
+  EXPORT_INVOICES,
+  ADD_LOYALTY_POINTS,
+]
 
 /** Mostly near the typical time, with a long tail. */
 export function durationOf(tool: Tool): number {

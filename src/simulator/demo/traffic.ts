@@ -6,7 +6,11 @@ import * as scenes from './scenes.ts'
 
 const { answerQuestion, findOrder, refundOrder } = scenes
 const EVERYDAY = [findOrder, findOrder, findOrder, answerQuestion, answerQuestion, answerQuestion, refundOrder] as const
-const MISHAPS = [
+const RARER = [
+  scenes.askForRefund,
+  scenes.exportInvoices,
+  scenes.failToAddPoints,
+  scenes.loseStart,
   scenes.denyRefund,
   scenes.missApproval,
   scenes.timeOut,
@@ -17,7 +21,8 @@ const MISHAPS = [
   scenes.sendUnreadable,
   scenes.sufferOutage,
 ]
-const CONVERSATIONS_BETWEEN_MISHAPS = 100
+/** About three minutes, so that the next refund comes before the last has expired. */
+const CONVERSATIONS_BETWEEN_RARER = 100
 
 /** Plays conversations until the stage's signal aborts. It opens with a rush, so that no page starts empty. */
 export async function playTraffic(stage: Stage): Promise<void> {
@@ -30,7 +35,7 @@ export async function playTraffic(stage: Stage): Promise<void> {
 
   for (const scene of [...EVERYDAY, ...EVERYDAY, ...EVERYDAY]) play(scene)
   for (let count = 0; !signal.aborted; count++) {
-    if (count % CONVERSATIONS_BETWEEN_MISHAPS === 0) for (const scene of MISHAPS) play(scene)
+    if (count % CONVERSATIONS_BETWEEN_RARER === 0) for (const scene of RARER) play(scene)
     play(oneOf(EVERYDAY))
     stage.platform.forgetRecords()
     await sleep(between(500, 3_000), undefined, { signal }).catch(unlessStopped)

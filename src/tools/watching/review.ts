@@ -1,7 +1,14 @@
 import { findCall } from '../../calls/calls.ts'
 import { findInConversation } from '../../calls/conversations.ts'
 import type { Reasons } from '../../lifecycle/watch.ts'
-import { isApprovalWatched, isRecent, isStillAwaited, keepsWatchAlive, RECOVERY_MS } from '../../lifecycle/watch.ts'
+import {
+  isApprovalWatched,
+  isInItsTime,
+  isRecent,
+  isStillAwaited,
+  keepsWatchAlive,
+  RECOVERY_MS,
+} from '../../lifecycle/watch.ts'
 import type { Database } from '../../store/database.ts'
 import type { Watch } from './watch.ts'
 
@@ -19,7 +26,7 @@ async function isActive({ database, watchForMs }: ReviewParts, watch: Watch, now
   if (activeAt === null) return false
   const { sightings, listedApprovalsDueAt: dueAt } = watch
   const awaitsApproval = dueAt !== null && isStillAwaited(dueAt, sightings.listedAt, now)
-  if (isRecent(activeAt, watchForMs, now) || awaitsApproval) return true
+  if (isInItsTime(activeAt, watchForMs, watch.changedAt, now) || awaitsApproval) return true
   return (await findInConversation(database, watch.conversationKey, CALLS_LOOKED_AT, keepsWatchAlive)) !== undefined
 }
 

@@ -5,7 +5,7 @@ import type { Worker } from '../../jobs/worker.ts'
 import type { Call } from '../../lifecycle/call.ts'
 import { isClientTool } from '../../lifecycle/call.ts'
 import { awaitsPlatformApproval } from '../../lifecycle/place-listed.ts'
-import { hasReason, isOnlyRecovering, wasDeferred } from '../../lifecycle/watch.ts'
+import { hasReason, isOnlyRecovering, resultBeginsWatch } from '../../lifecycle/watch.ts'
 import type { Transaction } from '../../store/transaction.ts'
 import type { Watch } from './watch.ts'
 import { jobIdOf, WATCH, WATCH_QUEUES, watchOf } from './watch.ts'
@@ -29,7 +29,7 @@ export class Watches implements CallListener {
     if (conversationKey === null) return
     if (changes.includes('result.delivered')) {
       const isWatched = hasReason(watchOf(transaction, conversationKey).reasons)
-      if (isWatched || wasDeferred(call)) this.noteActivity(transaction, conversationKey)
+      if (isWatched || resultBeginsWatch(call)) this.noteActivity(transaction, conversationKey)
     } else if (changes.includes('call.approval_required') && this.#wouldRunOnceApproved(call))
       this.#wake(transaction, conversationKey, ({ reasons }) => ({
         reasons: { ...reasons, approvals: [...reasons.approvals, call.key] },
