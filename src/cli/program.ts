@@ -34,6 +34,14 @@ function clientCommand(parent: Command, name: string, description: string, isDef
     .option('--json', 'print JSON')
 }
 
+function withCallKey(command: Command): Command {
+  return command.argument(
+    '<key>',
+    "the call's key, as a list prints it",
+    checked(read.matching(/^[\w-]/, "a call's key")),
+  )
+}
+
 function withStreamFilters(command: Command): Command {
   return command
     .option('--conversation <key>', 'only this conversation')
@@ -93,10 +101,26 @@ withStreamFilters(clientCommand(calls, 'list', 'list calls, newest first (the de
   .option('--cursor <cursor>', 'where an earlier page ended')
   .action(async (options) => (await import('./list.ts')).list(options))
 
-clientCommand(calls, 'show', 'show one call')
-  .argument('<key>', "the call's key, as list prints it", checked(read.matching(/^[\w-]/, "a call's key")))
+withCallKey(clientCommand(calls, 'show', 'show one call'))
   .option('--wait <duration>', 'wait this long for it to end, such as 30s')
   .action(async (key, options) => (await import('./show.ts')).show(key, options))
+
+clientCommand(program, 'approvals', 'list the calls that await a decision, with all their arguments')
+  .option('--overdue', 'those that are past their deadline instead')
+  .addOption(new Option('--reveal', 'show what REDACT masks in held calls, which is logged').conflicts('json'))
+  .action(async (options) => (await import('./approvals.ts')).approvals(options))
+
+withCallKey(clientCommand(program, 'approve', 'let a held tool run'))
+  .option('--reason <text>', 'kept with the decision')
+  .action(async (key, options) => (await import('./approvals.ts')).decide(key, true, options))
+
+withCallKey(clientCommand(program, 'deny', 'refuse a held tool'))
+  .option('--reason <text>', 'the model reads it')
+  .action(async (key, options) => (await import('./approvals.ts')).decide(key, false, options))
+
+withCallKey(clientCommand(program, 'dismiss', 'stop waiting for an overdue call whose end will never come')).action(
+  async (key, options) => (await import('./approvals.ts')).dismiss(key, options),
+)
 
 withStreamFilters(clientCommand(program, 'tail', 'print changes as they happen')).action(async (options) =>
   (await import('./tail.ts')).tail(options),

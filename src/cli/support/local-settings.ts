@@ -6,9 +6,9 @@ import { Failure } from './failure.ts'
 
 const LOOPBACK_FOR_WILDCARD = new Map(Object.entries({ '0.0.0.0': '127.0.0.1', '::': '::1' }))
 
-/** The settings that `toolhook serve` would have, if it were started here. */
+/** The settings that `toolhook serve` would have, if it were started here. API_TOKEN may be an operator's token. */
 export function localSettings(): Settings {
-  return parseSettings(loadEnvironment())
+  return parseSettings({ ...loadEnvironment(), OPERATOR_TOKENS: undefined })
 }
 
 export function localUrl({ HOST, PORT }: Settings): URL {

@@ -7,9 +7,13 @@ export type Cell = string | { readonly text: string; readonly style: Style }
 const UNPRINTABLE = /[\p{Control}\p{Bidi_Control}\p{Line_Separator}\p{Paragraph_Separator}\p{Surrogate}]/gu
 const GUTTER = '  '
 
+export function asEscapes(text: string): string {
+  return text.replaceAll(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
 /** Writes each unprintable character as JSON would, so that the text of a JSON string keeps its value. */
 export function printable(text: string): string {
-  return text.replaceAll(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replaceAll(UNPRINTABLE, asEscapes)
 }
 
 /** In JSON, a line break or a tab can only be spacing. */
