@@ -3,8 +3,10 @@ import { Lab } from './lab/lab.ts'
 import { readCommandLine } from './options.ts'
 import { quantity, table } from './report/figures.ts'
 import { describeMachine } from './report/machine.ts'
+import { approvals } from './scenarios/approvals.ts'
 import { bodies } from './scenarios/bodies.ts'
 import { forwarding } from './scenarios/forwarding.ts'
+import { gateway } from './scenarios/gateway.ts'
 import { growth } from './scenarios/growth.ts'
 import { ingest } from './scenarios/ingest.ts'
 import { inputs } from './scenarios/inputs.ts'
@@ -18,6 +20,7 @@ import { space } from './scenarios/space.ts'
 import { startup } from './scenarios/startup.ts'
 import { streams } from './scenarios/streams.ts'
 import { tools } from './scenarios/tools.ts'
+import { watching } from './scenarios/watching.ts'
 
 // The last four share stores that stay up once filled, so nothing else runs beside those.
 const SCENARIOS = {
@@ -29,6 +32,9 @@ const SCENARIOS = {
   latency,
   levelling,
   tools,
+  approvals,
+  gateway,
+  watching,
   streams,
   startup,
   space,

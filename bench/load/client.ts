@@ -29,6 +29,10 @@ export async function post(origin: string, { path, headers, body }: Post): Promi
   await succeed({ origin, path, method: 'POST', headers, body })
 }
 
+export async function postJson<Answer>(origin: string, request: Post): Promise<Answer> {
+  return JSON.parse(Buffer.concat(await succeed({ ...request, origin, method: 'POST' })).toString())
+}
+
 export function get(url: string): Promise<Buffer[]> {
   const { origin, pathname, search } = new URL(url)
   return succeed({ origin, path: pathname + search, method: 'GET', headers: AUTHORIZATION })

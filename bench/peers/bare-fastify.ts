@@ -14,4 +14,8 @@ app.post('/api/v1/llm/submit-client-tool-results', (_request, reply) => {
   reply.type('application/json').send('{}')
 })
 
+app.post('/api/v1/llm/:operation', (_request, reply) => {
+  reply.type('application/json').send('{"runId":"run_1"}')
+})
+
 await app.listen({ host: HOST, port: PORT })

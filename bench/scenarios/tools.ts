@@ -1,5 +1,6 @@
 import { type ReceivedRequest, type Reply, serveOnLoopback } from '../../src/simulator/loopback-server.ts'
 import { upstreamAt } from '../lab/lab.ts'
+import { Arrivals } from '../load/arrivals.ts'
 import { post } from '../load/client.ts'
 import { openLoop } from '../load/open-loop.ts'
 import { note, spread, under } from '../report/figures.ts'
@@ -9,26 +10,10 @@ import { signStandard } from '../traffic/requests.ts'
 import { deliveryOf } from '../traffic/workload.ts'
 import type { Scenario } from './scenario.ts'
 
-const PATIENCE_MS = 30_000
-
-/** The platform's side: it tells when the result of a call comes. */
-class Arrivals {
-  readonly #awaited = new Map<string, () => void>()
-
-  of(toolCallId: string): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.#awaited.set(toolCallId, resolve)
-      setTimeout(() => reject(new Error(`No result came for ${toolCallId}`)), PATIENCE_MS).unref()
-    })
-  }
-
-  /** A failed handler also yields a result, but one without `resultJson`. */
-  receive({ text }: ReceivedRequest): Reply {
-    for (const { toolCallId, resultJson } of JSON.parse(text).results ?? []) {
-      if (resultJson) this.#awaited.get(toolCallId)?.()
-    }
-    return { status: 200, body: {} }
-  }
+/** A failed handler also yields a result, but one without `resultJson`. */
+function noteResults(arrivals: Arrivals, { text }: ReceivedRequest): Reply {
+  for (const { toolCallId, resultJson } of JSON.parse(text).results ?? []) if (resultJson) arrivals.note(toolCallId)
+  return { status: 200, body: {} }
 }
 
 export const tools: Scenario = {
@@ -37,7 +22,7 @@ export const tools: Scenario = {
   run: (lab) =>
     lab.onEachStore(async (store) => {
       const arrivals = new Arrivals()
-      const platform = lab.adopt(await serveOnLoopback((request) => arrivals.receive(request)))
+      const platform = lab.adopt(await serveOnLoopback((request) => noteResults(arrivals, request)))
       const handler = lab.adopt(await serveOnLoopback(() => ({ status: 200, body: { ok: true } })))
       const server = await lab.toolhook(store, { ...upstreamAt(platform), TOOL_HANDLERS: `*=${handler.url}` })
 

@@ -44,3 +44,16 @@ export function resultOf({ conversationKey, runId, id, name, resultJson }: Call)
     body: `{"conversationKey":"${conversationKey}","runId":"${runId}","results":[${result}]}`,
   }
 }
+
+/** What a client of the platform sends about a conversation. */
+export function operationOn(
+  { conversationKey, userId }: Pick<Call, 'conversationKey' | 'userId'>,
+  path: string,
+  apiKey: string,
+): Post {
+  return {
+    path,
+    headers: { ...JSON_TYPE, 'x-api-key': apiKey, 'x-on-behalf-of': userId },
+    body: JSON.stringify({ conversationKey }),
+  }
+}
