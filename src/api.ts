@@ -6,6 +6,7 @@ import { callRoutes } from './calls/routes.ts'
 import { statisticsRoutes } from './calls/statistics/routes.ts'
 import { streamRoutes } from './changes/routes.ts'
 import { memoryLimit } from './config/memory-limit.ts'
+import { erasureRoutes } from './erasure/routes.ts'
 import { gatewayRoutes } from './gateway/routes.ts'
 import { problemRoutes } from './problems/routes.ts'
 import { resultRoutes } from './results/routes.ts'
@@ -46,6 +47,7 @@ const GUARDED_ROUTES: readonly Routes<App>[] = [
   adviceRoutes,
   metricsRoutes,
   backupRoutes,
+  erasureRoutes,
 ]
 
 /** Every route, in three groups: signed deliveries, those behind a token, and open ones. */

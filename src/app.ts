@@ -17,6 +17,8 @@ import type { Credentials } from './config/credentials.ts'
 import { memoryLimit } from './config/memory-limit.ts'
 import type { Settings } from './config/settings.ts'
 import type { Tools } from './config/tools.ts'
+import { LooseDeliveries } from './erasure/deliveries.ts'
+import { Eraser } from './erasure/eraser.ts'
 import { Gateway } from './gateway/gateway.ts'
 import { ListingFilter } from './gateway/listing-filter.ts'
 import { Notes } from './gateway/notes.ts'
@@ -62,6 +64,7 @@ import { Adviser } from './webhooks/advice/adviser.ts'
 import { headerFilter } from './webhooks/headers.ts'
 import { KEPT_DUPLICATE, KEPT_DUPLICATES } from './webhooks/quarantine/kept-duplicates.ts'
 import { Quarantine } from './webhooks/quarantine/quarantine.ts'
+import type { Rules } from './webhooks/reading/rules.ts'
 import { rulesFrom } from './webhooks/reading/rules.ts'
 import { Receiver } from './webhooks/receiver.ts'
 import { Recorder } from './webhooks/recorder.ts'
@@ -105,6 +108,7 @@ interface Receiving {
   readonly receiver: Receiver
   readonly quarantine: Quarantine
   readonly replay: Replay
+  readonly rules: Rules
   readonly adviser: Adviser
 }
 
@@ -123,6 +127,7 @@ export interface App extends Core, Receiving, Running {
   readonly streams: Streams
   readonly results: Results
   readonly migrator: Migrator
+  readonly eraser: Eraser
   readonly duties: Duties
 }
 
@@ -211,7 +216,7 @@ function buildReceiving({ settings, credentials, database, calls, deadlines, pla
   const recorder = new Recorder(database, calls, deadlines, keepHeaders, platform && new Repeats(database, platform))
   const receiver = new Receiver(rules, recorder, quarantine, problems)
   const replay = new Replay(rules, new Recall(database, calls, rules, settings.RETENTION), recorder, quarantine)
-  return { verify, receiver, quarantine, replay, adviser: new Adviser(database, quarantine, settings) }
+  return { verify, receiver, quarantine, replay, rules, adviser: new Adviser(database, quarantine, settings) }
 }
 
 function buildRunning(core: Core): Running {
@@ -272,7 +277,12 @@ function sweepsOf(
 export function buildApp(foundations: Foundations): App {
   const core = buildCore(foundations)
   const { log, database, worker, problems, platform, views, notifier, calls, deadlines, feed } = core
+  const receiving = buildReceiving(core)
   const running = buildRunning(core)
+  const eraser = new Eraser({
+    ...core,
+    deliveries: new LooseDeliveries(database, receiving.quarantine, receiving.rules),
+  })
   const forwarder = new Forwarder(database, calls, worker, platform)
   const migrator = new Migrator(database, migrations(calls), log)
   const storeProbe = new StoreProbe(database, problems)
@@ -280,7 +290,8 @@ export function buildApp(foundations: Foundations): App {
   const notes = new Notes(database, worker, core.watches)
   return {
     ...core,
-    ...buildReceiving(core),
+    ...receiving,
+    eraser,
     ...running,
     audit: auditTo(log),
     keyring: keyringOf(core.settings, core.credentials, running.callbacks),
@@ -291,7 +302,7 @@ export function buildApp(foundations: Foundations): App {
     results: new Results(calls, worker, new Intake(database, calls, worker), forwarder, platform),
     migrator,
     duties: {
-      queues: [forwarder, notifier?.queues() ?? [], watching.queues].flat(),
+      queues: [forwarder, eraser, notifier?.queues() ?? [], watching.queues].flat(),
       groups: [running.runner],
       sweeps: [
         ...sweepsOf(core, running.executions, migrator),

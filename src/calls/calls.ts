@@ -35,6 +35,11 @@ export async function findCall(database: Database, key: string): Promise<Call | 
   return call?.key === key && !call.erased ? call : undefined
 }
 
+export async function isErased(database: Database, key: string): Promise<boolean> {
+  const call = await database.get(CALL, idOf(key))
+  return call?.key === key && call.erased !== null
+}
+
 export function noSuchCall(): ApiError {
   return new ApiError('not_found', 'no call has this key; it may have passed RETENTION')
 }

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Call } from '../lifecycle/call.ts'
+import type { CallEvent } from '../lifecycle/event.ts'
 import { hasNewText, maskedCall, maskerFor, withoutSpentValues } from '../lifecycle/masking.ts'
+import type { Caller } from '../server/access.ts'
 import type { Database } from '../store/database.ts'
 import { globalId } from '../store/ids.ts'
 import { jsonKind } from '../store/kind.ts'
@@ -37,10 +39,6 @@ export class Redaction {
     this.#names = names && new KeyNames(names)
   }
 
-  get isOn(): boolean {
-    return this.#names !== undefined
-  }
-
   /** Before the store is used. */
   async open(database: Database, signal: AbortSignal): Promise<void> {
     while (this.#names && !this.#key) {
@@ -60,6 +58,16 @@ export class Redaction {
   /** This also masks a call that was stored before the setting. */
   shown(call: Call): Call {
     return this.#names ? maskedCall(call, this.#names, this.#key) : call
+  }
+
+  /** Whether anything would be masked in this event of the call. */
+  masks(call: Call, event: CallEvent): boolean {
+    return this.shown({ ...call, events: [event] }).events[0] !== event
+  }
+
+  /** Deliveries that could not be read cannot be masked either, so only API_TOKEN sees into them. */
+  hidesQuarantineFrom({ role }: Caller): boolean {
+    return this.#names !== undefined && role !== 'admin'
   }
 
   /** The start of what a peer said about the call. It is masked first, or the cut could leave half a value. */

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino'
 import type { CallListener, Saved } from '../calls/calls.ts'
-import { findCall } from '../calls/calls.ts'
+import { findCall, isErased } from '../calls/calls.ts'
 import type { CallViews } from '../calls/view.ts'
 import type { Tools } from '../config/tools.ts'
 import { retryDelay } from '../jobs/backoff.ts'
@@ -26,6 +26,8 @@ import { ThrottledLog } from '../support/throttled-log.ts'
 import { DAY, HOUR } from '../support/units.ts'
 import type { NotificationOutcome } from '../telemetry/metrics.ts'
 import { LONGEST_HOLD_MS, Pace } from './pace.ts'
+import type { QueuedNotification } from './queued.ts'
+import { APPROVALS, digestOfUser, QUEUE_OF, ROUTINE, TROUBLE } from './queued.ts'
 import type { Notification } from './schemas.ts'
 import type { ShownArguments } from './text.ts'
 import { notificationText } from './text.ts'
@@ -39,16 +41,6 @@ export interface NotifierOptions {
   readonly count: (outcome: NotificationOutcome) => void
 }
 
-/** Someone's agent waits on an approval, so those have requests of their own, and the first turn. */
-const APPROVALS = 'notify-approvals'
-const TROUBLE = 'notify'
-const ROUTINE = 'notify-routine'
-const QUEUE_OF: Partial<Record<ChangeType, string>> = {
-  'call.approval_required': APPROVALS,
-  'call.started': ROUTINE,
-  'call.ended': ROUTINE,
-  'result.delivered': ROUTINE,
-}
 const CONCURRENCY = 8
 const GIVE_UP_AFTER_MS = DAY
 /** An expired job is removed in silence, so it has to outlast any hold, and be given up by `run`. */
@@ -92,7 +84,10 @@ export class Notifier implements CallListener {
       id: idBeside(JOB, idOf(call.key), digest(`${type} ${call.key} ${call.submission?.queuedAt}`)),
       queue: QUEUE_OF[type] ?? TROUBLE,
       size: sizeOf(call),
-      payload: JSON.stringify(this.#notification(type, call, now)),
+      payload: JSON.stringify({
+        ...this.#notification(type, call, now),
+        userDigest: call.userId === null ? undefined : digestOfUser(call.userId),
+      } satisfies QueuedNotification),
       expiresAt: now + JOB_LIFE_MS,
     })
   }
@@ -112,11 +107,12 @@ export class Notifier implements CallListener {
   }
 
   async #run(job: Job): Promise<void> {
-    const first: Notification = JSON.parse(job.payload)
+    const { userDigest: _, ...first }: QueuedNotification = JSON.parse(job.payload)
     const call = await this.#worker.leases.persist(() => findCall(this.#database, first.call.key))
     const now = Date.now()
     if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#drop(job, 'expired')
-    if (isOutdated(first.type, call)) return this.#drop(job, 'outdated')
+    const wasErased = !call && (await this.#worker.leases.persist(() => isErased(this.#database, first.call.key)))
+    if (wasErased || isOutdated(first.type, call)) return this.#drop(job, 'outdated')
 
     const body = call ? this.#body(first.type, call, now) : job.payload
     const answer = await this.#poster.post(job, {

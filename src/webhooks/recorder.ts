@@ -150,7 +150,8 @@ export class Recorder {
       return { ...recording, outcome: 'duplicate' }
     }
     if (outcome === 'duplicate') {
-      keepDuplicate(transaction, call, event)
+      // A replay could do nothing with it once it was masked.
+      if (event.arrival && !this.#calls.redaction.masks(call, event)) keepDuplicate(transaction, call, event)
       return recording
     }
     const excess = outcome === 'conflict' && whyNoMoreConflicts(call, event)

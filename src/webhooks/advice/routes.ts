@@ -1,4 +1,5 @@
 import { Type } from '@sinclair/typebox'
+import type { Redaction } from '../../calls/redaction.ts'
 import { errors, READ_ERRORS } from '../../server/responses.ts'
 import type { Routes } from '../../server/route-schema.ts'
 import { routeSchema } from '../../server/route-schema.ts'
@@ -22,7 +23,15 @@ const showSchema = routeSchema({
   response: { 200: Advice, ...errors(...READ_ERRORS, 'not_found') },
 })
 
-export const adviceRoutes: Routes<{ readonly adviser: Adviser }> = async (server, { adviser }) => {
+export const adviceRoutes: Routes<{ adviser: Adviser; redaction: Redaction }> = async (
+  server,
+  { adviser, redaction },
+) => {
+  server.addHook('preHandler', async ({ caller }) => {
+    if (redaction.hidesQuarantineFrom(caller))
+      throw new ApiError('forbidden', 'advice quotes deliveries, which under REDACT only API_TOKEN may see')
+  })
+
   server.get('/v1/advice', { schema: listSchema }, ({ outbox }) => outbox.inTurn(() => adviser.onNewest()))
 
   server.get('/v1/quarantine/:id/advice', { schema: showSchema }, async ({ params, outbox }) => {

@@ -1,4 +1,5 @@
 import { Type } from '@sinclair/typebox'
+import type { Redaction } from '../../calls/redaction.ts'
 import { isoTime } from '../../platform/timestamp.ts'
 import type { Audit } from '../../server/access.ts'
 import { DEFAULT_PAGE_SIZE, PageQuery } from '../../server/paging.ts'
@@ -9,6 +10,7 @@ import type { Page } from '../../store/paging.ts'
 import { Budget } from '../../support/budget.ts'
 import { ApiError } from '../../support/errors.ts'
 import { listWithBodies } from '../../support/json/parts.ts'
+import { MASK } from '../../support/masking/keys.ts'
 import type { Replay } from '../replay/replay.ts'
 import type { Quarantine } from './quarantine.ts'
 import type { Quarantined } from './records.ts'
@@ -18,6 +20,7 @@ interface Parts {
   readonly quarantine: Quarantine
   readonly replay: Replay
   readonly audit: Audit
+  readonly redaction: Redaction
 }
 
 const tags = ['Quarantine']
@@ -44,31 +47,47 @@ const discardSchema = routeSchema({
   response: { 204: Type.Null({ description: 'Discarded' }), ...errors(...WRITE_ERRORS, 'not_found') },
 })
 
-function* pageText({ found, next }: Page<Quarantined>): Iterable<string> {
+/** A reason why a body is not JSON quotes it. */
+function hidden(delivery: QuarantinedDelivery): QuarantinedDelivery {
+  const { reason, batch } = delivery
+  return {
+    ...delivery,
+    reason: reason.replace(/(?<=is not JSON):.*/s, ''),
+    batch: batch && { ...batch, wrapper: MASK },
+    body: MASK,
+  }
+}
+
+function* pageText({ found, next }: Page<Quarantined>, isHidden: boolean): Iterable<string> {
   yield '{"deliveries":'
   yield* listWithBodies(
-    found.map(
-      ({ value: { id, receivedAt, reason, callKey, headers, batch, bytes } }): QuarantinedDelivery => ({
-        id,
-        receivedAt: isoTime(receivedAt),
-        reason,
-        callKey,
-        headers,
-        batch,
-        body: bytes.toString(),
-      }),
-    ),
+    found
+      .map(
+        ({ value: { id, receivedAt, reason, callKey, headers, batch, bytes } }): QuarantinedDelivery => ({
+          id,
+          receivedAt: isoTime(receivedAt),
+          reason,
+          callKey,
+          headers,
+          batch,
+          body: bytes.toString(),
+        }),
+      )
+      .map((delivery) => (isHidden ? hidden(delivery) : delivery)),
   )
   yield `,"nextCursor":${JSON.stringify(next)}}`
 }
 
-export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay, audit }) => {
+export const quarantineRoutes: Routes<Parts> = async (server, { quarantine, replay, audit, redaction }) => {
   // A replay holds pages of deliveries, and a second one at once would only repeat its work.
   const oneAtATime = new Budget(1)
 
-  server.get('/v1/quarantine', { schema: listSchema }, ({ query, outbox }, reply) =>
+  server.get('/v1/quarantine', { schema: listSchema }, ({ query, outbox, caller }, reply) =>
     outbox.sendJson(reply, async () =>
-      pageText(await quarantine.newestFirst(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor)),
+      pageText(
+        await quarantine.newestFirst(query.limit ?? DEFAULT_PAGE_SIZE, query.cursor),
+        redaction.hidesQuarantineFrom(caller),
+      ),
     ),
   )
 

@@ -15,10 +15,19 @@ export function deliveryOf({ body, arrival, receivedAt }: CallEvent): Omit<KeptD
   return { bytes: Buffer.from(body), headers: arrival?.headers ?? {}, batch: arrival?.batch ?? null, receivedAt }
 }
 
+/** Read again, a masked event would be another event, and could be paired with the wrong call. */
+const isMasked = ({ events }: Call): boolean => events.some(({ seal }) => seal !== null)
+
 /** Whether deleting it and recording its events again would lose nothing. */
-export function isWhollyReplayed({ events, submission, execution, wasListed }: Call): boolean {
+export function isWhollyReplayed(call: Call): boolean {
+  const { events, submission, execution, wasListed } = call
   return (
-    !submission && !execution && !wasListed && events.length > 0 && events.every(({ arrival }) => arrival?.replayedAs)
+    !submission &&
+    !execution &&
+    !wasListed &&
+    !isMasked(call) &&
+    events.length > 0 &&
+    events.every(({ arrival }) => arrival?.replayedAs)
   )
 }
 
@@ -59,10 +68,15 @@ function filledIn(call: Call, readings: Readings): Call {
 export type Remedy = { readonly kind: 'move' | 'redo' } | { readonly kind: 'fill'; readonly call: Call }
 
 export function remedyFor(rules: Rules, call: Call): Remedy | undefined {
+  if (call.erased) return undefined
   const isReplayed = isWhollyReplayed(call)
   if (!isReplayed && call.conversationKey !== null && !lacksSomething(call)) return undefined
   const readings = readAgain(rules, call)
-  if (call.conversationKey === null && readings.values().some(({ subject }) => subject.conversationKey !== null))
+  if (
+    call.conversationKey === null &&
+    !isMasked(call) &&
+    readings.values().some(({ subject }) => subject.conversationKey !== null)
+  )
     return { kind: 'move' }
   if (isReplayed) {
     const isMisread = readings.entries().some(([event, now]) => digestOfReading(now) !== event.arrival?.replayedAs)
