@@ -58,9 +58,9 @@ export async function candidates(
   const shared = transaction.guess(SHARED_ID, idBeside(SHARED_ID, firstId))
   if (!shared) return first ? [first] : []
   const keys = await transaction.scan(sharedIdRanges(subject, searches, event, shared.sealKey))
-  const ids = [...new Set(keys.flat())].sort().map(idOf)
+  const ids = [...new Set(keys.flat())].map(idOf)
   await transaction.prefetch(ids)
-  return ids.flatMap((id) => transaction.guess(CALL, id) ?? [])
+  return ids.flatMap((id) => transaction.guess(CALL, id) ?? []).sort((a, b) => numberOf(a) - numberOf(b))
 }
 
 /** How many calls have ever had the id, which tells whether one has begun between two transactions. */

@@ -12,7 +12,10 @@ const REASONS_SHOWN = '5'
 const LONGEST_TEXT = 200
 
 async function printReasons(client: Client): Promise<void> {
-  const answer = await client.json('v1/quarantine', 'deliveries', { query: { limit: REASONS_SHOWN } })
+  const answer = await client.json('v1/quarantine', 'deliveries', {
+    query: { limit: REASONS_SHOWN },
+    needsWriteToken: true,
+  })
   const page: QuarantinePage = JSON.parse(answer)
   print()
   print('The newest that remain:')
@@ -21,7 +24,7 @@ async function printReasons(client: Client): Promise<void> {
 
 /** Only what fits the most deliveries, since two pieces of advice may name the same setting. */
 async function printNextStep(client: Client): Promise<void> {
-  const list: AdviceList = JSON.parse(await client.json('v1/advice', 'advice'))
+  const list: AdviceList = JSON.parse(await client.json('v1/advice', 'advice', { needsWriteToken: true }))
   const advice = list.advice.find(
     (each) => each.ignore || each.suggestions.length + each.conversationChoices.length > 0,
   )

@@ -17,6 +17,7 @@ import { globalId } from '../store/ids.ts'
 import { eachPage } from '../store/paging.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { runOrder } from '../tools/planner.ts'
+import { forgetWatch } from '../tools/watching/watch.ts'
 import type { LooseDeliveries } from './deliveries.ts'
 import type { ErasureReport } from './schemas.ts'
 import type { Target } from './target.ts'
@@ -121,6 +122,7 @@ export class Eraser implements Queue {
     return this.#parts.database.transactEvenWhenFull(conversationId, (transaction) => {
       const remembered = transaction.guess(CONVERSATION, conversationId)
       if (field === 'conversationKey' || remembered?.userId === id) transaction.delete(CONVERSATION, conversationId)
+      forgetWatch(transaction, conversationId)
     })
   }
 

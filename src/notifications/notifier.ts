@@ -114,7 +114,7 @@ export class Notifier implements CallListener {
     const wasErased = !call && (await this.#worker.leases.persist(() => isErased(this.#database, first.call.key)))
     if (wasErased || isOutdated(first.type, call)) return this.#drop(job, 'outdated')
 
-    const body = call ? this.#body(first.type, call, now) : job.payload
+    const body = call ? this.#body(first.type, call, now) : JSON.stringify(first)
     const answer = await this.#poster.post(job, {
       url: this.#options.url,
       body,

@@ -58,8 +58,8 @@ export function watchOf(transaction: Transaction, conversationKey: string): Watc
 }
 
 /** A listing that is in flight loses its lease, and so stores nothing more. */
-export function forgetWatch(transaction: Transaction, conversationKey: string): void {
-  const id = watchIdOf(conversationKey)
+export function forgetWatch(transaction: Transaction, conversationId: string): void {
+  const id = idBeside(WATCH, conversationId)
   transaction.delete(WATCH, id)
   transaction.delete(JOB, jobIdOf(id))
 }
