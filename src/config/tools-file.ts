@@ -39,7 +39,7 @@ function toolFrom(entry: unknown, defaults: ToolDefaults): Tool {
 
 function readToolsText(path: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll(/\r\n?/g, '\n')
   } catch (error) {
     throw new SetupError(`TOOLS_FILE cannot be read as UTF-8 text: ${messageOf(error)}`)
   }
@@ -47,21 +47,15 @@ function readToolsText(path: string): string {
 
 /** Reads YAML, or JSON, which is YAML too. No message quotes a value, as a URL may hold a password. */
 export function readToolsFile(path: string, defaults: ToolDefaults): Map<string, Tool | null> {
+  const text = readToolsText(path)
   const lineCounter = new LineCounter()
-  const document = parseDocument(readToolsText(path), {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-    stringKeys: true,
-  })
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true })
   const at = (offset = 0): string => `TOOLS_FILE ${path}, line ${lineCounter.linePos(offset).line}`
-  const hint = (code: string): string =>
-    /ALIAS|NON_STRING_KEY/.test(code) ? '. A name that begins with * needs quotes' : ''
-  refuse(
-    [...document.errors, ...document.warnings]
-      .slice(0, 1)
-      .map(({ pos, message, code }) => `${at(pos[0])}: ${message}${hint(code)}`),
-  )
+  const [error] = [...document.errors, ...document.warnings]
+  // YAML takes it for an alias, and complains of whatever follows.
+  const bareStar = error && /^ *\*.*:/m.exec(text)
+  if (bareStar) throw new SetupError(`${at(bareStar.index)}: a name that begins with * needs quotes, as in "*":`)
+  if (error) throw new SetupError(`${at(error.pos[0])}: ${error.message}`)
   if (!isMap(document.contents)) throw new SetupError(`${at()}: it must give each tool's name, with its url under it`)
 
   const tools = new Map<string, Tool | null>()
@@ -70,7 +64,10 @@ export function readToolsFile(path: string, defaults: ToolDefaults): Map<string,
     if (name === '$schema') return []
     try {
       // A tool whose lines lost their indentation must not pass for one that is left to its client.
-      if (!value || (isScalar(value) && value.source === '')) throw new Error('give its url, or write null')
+      if (!value || (isScalar(value) && (value.source === '' || value.value !== null)))
+        throw new Error('give its url: on an indented line below, or write null')
+      // It would match no call, and the tools that were meant could then run under *, with no approval.
+      if (/[,|?\p{Cf}]/u.test(name)) throw new Error('name one tool, with no other pattern than * at its end')
       if (tools.has(name)) throw new Error('it is named twice')
       const entry: unknown = value.toJS(document)
       tools.set(readField('the name', toolName, name), entry === null ? null : toolFrom(entry, defaults))

@@ -13,31 +13,23 @@ import { testOnBothStores } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 import { startRunning } from '../tools/running.ts'
 
-const TROUBLE = [
-  { status: 429 },
-  { status: 401 },
-  { status: 503 },
-  'reset',
-  'reset-after-applying',
-  'crash before',
-  'crash after',
-]
+const FAULTS = [{ status: 429 }, { status: 401 }, { status: 503 }, 'reset', 'reset-after-applying']
+const sometimes = fc.constantFrom(false, false, false, true)
+const step = fc.tuple(fc.constantFrom('event', 'answer', 'answer', 'wait'), fc.nat(5))
 
 /** One turn of a conversation: the model calls `call_0` again, and then some things happen. */
 const turn = fc.record({
-  repeatsArguments: fc.boolean(),
-  trouble: fc.array(fc.constantFrom(...TROUBLE), { maxLength: 2 }),
-  failedListings: fc.nat(1),
-  steps: fc.array(fc.tuple(fc.constantFrom('event', 'event', 'answer', 'answer', 'wait'), fc.nat(5)), {
-    minLength: 2,
-    maxLength: 6,
-    size: 'max',
-  }),
+  repeatsArguments: sometimes,
+  startIsLate: fc.boolean(),
+  faults: fc.array(fc.constantFrom(...FAULTS), { maxLength: 2 }),
+  crash: fc.constantFrom(undefined, undefined, 'before sending', 'after sending'),
+  listingFails: sometimes,
+  steps: fc.array(step, { minLength: 1, maxLength: 3, size: 'max' }),
 })
 const history = fc.record({
-  answeredBy: fc.constantFrom('handler', 'key', 'client'),
-  hasListing: fc.boolean(),
-  turns: fc.array(turn, { minLength: 2, maxLength: 4 }),
+  answeredBy: fc.constantFrom('handler', 'key', 'key', 'client', 'client'),
+  lacksListing: sometimes,
+  turns: fc.array(turn, { minLength: 3, maxLength: 5, size: 'max' }),
 })
 
 testOnBothStores(t, 'with one id for every call', async (t, store) => {
@@ -57,7 +49,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
     const { submit } = app.platform
     app.platform.submit = async (...request) => {
       const crash = crashes.shift()
-      const answer = crash !== 'crash before' && (await submit.apply(app.platform, request))
+      const answer = crash !== 'before sending' && (await submit.apply(app.platform, request))
       if (!crash) return answer
       seen.crashed++
       throw new Error(crash)
@@ -84,7 +76,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       { intervalMs: 1 },
     )
 
-  const property = fc.property(history, async ({ answeredBy, hasListing, turns }) => {
+  const property = fc.property(history, async ({ answeredBy, lacksListing, turns }) => {
     const { conversationKey } = clientCall()
     const [calls, events, keys] = [[], [], new Map()]
     const results = () => platform.applied.filter(({ call }) => call.conversationKey === conversationKey)
@@ -92,9 +84,10 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       const { body } = await (n % 2 ? here : there).deliver(event)
       if (event.payload.toolCall.status.endsWith('EXECUTING')) keys.set(event.context.runId, body.callKey)
     }
-    if (!hasListing) platform.misbehave('absent', { conversationKey, on: 'list' })
+    platform.recover()
+    if (lacksListing) platform.misbehave('absent', { conversationKey, on: 'list' })
 
-    for (const [n, { repeatsArguments, trouble, failedListings, steps }] of turns.entries()) {
+    for (const [n, { repeatsArguments, startIsLate, faults, crash, listingFails, steps }] of turns.entries()) {
       const last = calls.at(-1)
       const isAlike = repeatsArguments && last
       const call = clientCall({
@@ -104,24 +97,30 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
         runId: `run_${n}`,
         argumentsJson: isAlike ? last.argumentsJson : { n },
       })
-      await atRest(() => {
-        const result = last && results().find((each) => each.call === last)
+      const start = started(call)
+      const endLast = () => {
+        const result = results().find((each) => each.call === last)
         // The platform gives a call more than 10 s.
         if (last && !result) clock.advance(11 * SECOND)
         if (last) events.push(ended(last, result ?? { status: 'TIMED_OUT' }))
         platform.abandon(last)
+      }
+      // Where no listing can tell it from an earlier call, only its start can.
+      const needsStart = lacksListing || calls.some(({ argumentsJson }) => argumentsJson === call.argumentsJson)
+      if (needsStart)
+        await atRest(endLast)
+          .then(() => atRest())
+          .then(() => deliver(start, n))
+      await atRest(() => {
+        if (!needsStart) endLast()
+        void platform.awaitResult(call)
       })
-      // Where no listing can tell it from the last call, only its start can.
-      const start = started(call)
-      if (!hasListing || calls.some(({ argumentsJson }) => argumentsJson === call.argumentsJson))
-        await atRest().then(() => deliver(start, n))
-      await atRest(() => void platform.awaitResult(call))
       calls.push(call)
       events.push(start)
-      crashes = trouble.filter((each) => String(each).startsWith('crash'))
-      for (const fault of trouble)
-        if (!crashes.includes(fault)) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
-      platform.misbehave('fail', { conversationKey, on: 'list', times: failedListings })
+      crashes = [crash]
+      for (const fault of faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
+      if (listingFails) platform.misbehave('fail', { conversationKey, on: 'list', times: 1 })
+      if (!startIsLate) await atRest().then(() => deliver(start, n))
 
       for (const [step, back] of steps) {
         const { runId } = calls.at(answeredBy === 'key' ? -1 - (back % calls.length) : -1)
@@ -142,7 +141,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
     seen.withheld += (await here.calls({ conversationKey, submission: 'superseded' })).length
   })
 
-  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 30)
+  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 80)
   t.ok(
     Object.values(seen).every((count) => count >= 5),
     `each of these happened: ${JSON.stringify(seen)}`,
