@@ -1,8 +1,9 @@
 // A backup reads its records at different moments, so those that must agree with others are not copied, but worked out
 // anew. Indexes and tallies always are. Any other kind of record is copied as it is, with no code here.
 
+import { firstIdOf } from '../calls/call-ids.ts'
 import { CALL } from '../calls/kind.ts'
-import { firstIdOf, restoreCall, SHARED_ID } from '../calls/shared-ids.ts'
+import { restoreCall, SHARED_ID } from '../calls/shared-ids.ts'
 import type { Job, JobOrder } from '../jobs/job.ts'
 import { JOB, newJob, partsOfQueue } from '../jobs/job.ts'
 import type { Call } from '../lifecycle/call.ts'

@@ -8,10 +8,11 @@ import { idOf, isIdOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { ApiError } from '../support/errors.ts'
 import { NameLimit } from '../support/name-limit.ts'
+import { firstIdOf } from './call-ids.ts'
 import { CALL } from './kind.ts'
 import { Redaction } from './redaction.ts'
 import { spelledScopesOf } from './shared-id-index.ts'
-import { firstIdOf, touchSharedId } from './shared-ids.ts'
+import { putCall } from './shared-ids.ts'
 
 /** Takes part in every saving of a call. Each method is optional. */
 export interface CallListener {
@@ -49,7 +50,7 @@ export function parseChange(word: string): { type: ChangeType; key: string } {
   return { type: CHANGE_TYPES[Number(word[0])] as ChangeType, key: word.slice(1) }
 }
 
-/** Every write to a call goes through here. */
+/** Every change to a call goes through here. */
 export class Calls {
   /** The tools that the statistics show by name. */
   readonly namedTools = new NameLimit(MAX_TOOL_NAMES)
@@ -115,8 +116,7 @@ export class Calls {
     if (call === before) return before
     const countsByName = call.countsByName || (!call.erased && this.namedTools.admits(call.toolName))
     const saved: Call = { ...this.redaction.stored(before, call), countsByName, format: 2 }
-    transaction.put(CALL, id, saved)
-    touchSharedId(transaction, saved, 0)
+    putCall(transaction, saved)
     return saved
   }
 
@@ -125,10 +125,5 @@ export class Calls {
     this.saveQuietly(transaction, markerOf(call, { key: sealKey, scopes: spelledScopesOf(call) }, transaction.now))
     // Whoever waits for its end, such as a running handler, then finds that it has gone.
     if (!endingOf(call)) transaction.announce(CHANGE_TYPES.indexOf('call.ended') + call.key)
-  }
-
-  remove(transaction: Transaction, call: Call): void {
-    transaction.delete(CALL, idOf(call.key))
-    touchSharedId(transaction, call, -1)
   }
 }

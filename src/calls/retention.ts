@@ -6,6 +6,7 @@ import { SECOND } from '../support/units.ts'
 import type { Calls } from './calls.ts'
 import { ERASED_SINCE, FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE } from './indexes.ts'
 import { CALL } from './kind.ts'
+import { deleteCall } from './shared-ids.ts'
 import { JUST_STARTED } from './states.ts'
 
 /** Calls removed at once. Deliveries wait meanwhile, so it is few unless expired calls are piling up. */
@@ -45,7 +46,7 @@ export class Retention {
     return this.#calls.update(key, (transaction) => {
       // An erased call's marker goes too.
       const call = transaction.guess(CALL, idOf(key))
-      if (call && (idleSince(call) ?? Number.POSITIVE_INFINITY) <= cutoff) this.#calls.remove(transaction, call)
+      if (call && (idleSince(call) ?? Number.POSITIVE_INFINITY) <= cutoff) deleteCall(transaction, call)
     })
   }
 }

@@ -1,5 +1,5 @@
-// A call that shares its conversation and id with others is listed under each search that would find it, so that
-// placing an event reads a few of them, however many there are.
+// A call that shares its conversation and id with others, and is not in their summary, is listed under each search
+// that would find it. So placing an event reads a few of them, however many there are.
 import type { Call, Erased, Subject } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import type { Scope, Search } from '../lifecycle/search.ts'
@@ -40,25 +40,36 @@ export function sharedIdEntriesOf(call: Call): Entry[] {
   return entries
 }
 
-/** Between them, the first members of these ranges hold every call that the searches could choose. */
-export function sharedIdRanges(
-  subject: Subject,
-  searches: readonly Search[],
+export interface Lookup {
+  readonly subject: Subject
+  readonly searches: readonly Search[]
+  readonly event: CallEvent | undefined
+  /** Set if any of the calls is sealed, and so has keyed digests. */
+  readonly sealKey: string | undefined
+}
+
+/** An empty one, for a search that compares none. */
+export function digestsToLookUp(
+  { comparison }: Search,
   event: CallEvent | undefined,
   sealKey: string | undefined,
-): Range[] {
+): string[] {
+  if (!comparison || !event) return ['']
+  const plain = comparison.digestOfEvent(event)
+  return sealKey === undefined ? [plain] : [...new Set([plain, comparison.digestOfEvent(event, sealKey)])]
+}
+
+/** Between them, the first members of these ranges hold every indexed call that the searches could choose. */
+export function sharedIdRanges({ subject, searches, event, sealKey }: Lookup): Range[] {
   const spell = scopeSpeller(subject)
-  return searches.flatMap((search) => {
-    const digests = new Set(
-      [undefined, sealKey].map((key) => (event && search.comparison?.digestOfEvent(event, key)) ?? ''),
-    )
-    return scopesOfSubject(subject, search).flatMap((scope) =>
-      Array.from(digests, (compared) => ({
+  return searches.flatMap((search) =>
+    scopesOfSubject(subject, search).flatMap((scope) =>
+      digestsToLookUp(search, event, sealKey).map((compared) => ({
         name: nameFor(search),
         value: spell(scope) + search.code + compared,
         descending: search.prefersNewest,
         limit: search.depth ?? 1,
       })),
-    )
-  })
+    ),
+  )
 }

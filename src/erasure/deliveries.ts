@@ -1,5 +1,6 @@
+import { firstIdFor } from '../calls/call-ids.ts'
 import { CALL } from '../calls/kind.ts'
-import { candidates, firstIdFor } from '../calls/shared-ids.ts'
+import { candidates } from '../calls/shared-ids.ts'
 import type { Call } from '../lifecycle/call.ts'
 import { placeEvent, searchesFor } from '../lifecycle/place-event.ts'
 import type { Database } from '../store/database.ts'

@@ -1,4 +1,5 @@
-import { firstIdFor, latestNamed } from '../calls/shared-ids.ts'
+import { firstIdFor } from '../calls/call-ids.ts'
+import { latestNamed } from '../calls/shared-ids.ts'
 import type { Tools } from '../config/tools.ts'
 import { digestsOfListed, isListedAs } from '../lifecycle/listed.ts'
 import type { PendingTool } from '../platform/listing.ts'

@@ -1,6 +1,7 @@
+import { firstIdFor } from '../calls/call-ids.ts'
 import { type Calls, noSuchCall } from '../calls/calls.ts'
 import { onBehalfOf, rememberUser } from '../calls/conversations.ts'
-import { beginCall, candidates, firstIdFor } from '../calls/shared-ids.ts'
+import { beginCall, candidates } from '../calls/shared-ids.ts'
 import type { Worker } from '../jobs/worker.ts'
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { withSubmission } from '../lifecycle/call.ts'

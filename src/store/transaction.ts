@@ -57,6 +57,12 @@ export class Transaction {
     return this.#slot(kind, id).value
   }
 
+  /** Whether `guess` would give a record. Unlike a guess, this is not checked at the commit. */
+  hasSeen(id: string): boolean {
+    const slot = this.#slots.get(id)
+    return slot ? slot.value !== undefined : this.#seen(id) !== undefined
+  }
+
   put<Value>(kind: Kind<Value>, id: string, value: Value): void {
     this.#slot(kind, id).value = value
   }
@@ -72,7 +78,7 @@ export class Transaction {
 
   /** Reads records that are known to exist, and that `guess` would get wrong. */
   async prefetch(ids: readonly string[]): Promise<void> {
-    const missing = ids.filter((id) => !this.#known?.has(id) && !this.#cache.has(id))
+    const missing = ids.filter((id) => !this.#slots.has(id) && !this.#known?.has(id) && !this.#cache.has(id))
     if (missing.length === 0) return
     const records = await this.#partition.read(missing, Number.POSITIVE_INFINITY)
     this.#known = this.#learn(missing.map((id, n) => [id, records[n]]))
@@ -120,10 +126,14 @@ export class Transaction {
     else this.#cache.set(id, { version, head: content.head, parts: content.parts })
   }
 
+  #seen(id: string): StoredRecord | undefined {
+    return this.#known?.has(id) ? this.#known.get(id) : this.#cache.get(id)
+  }
+
   #slot<Value>(kind: Kind<Value>, id: string): Slot<Value> {
     let slot = this.#slots.get(id) as Slot<Value> | undefined
     if (!slot) {
-      const seen = this.#known?.has(id) ? this.#known.get(id) : this.#cache.get(id)
+      const seen = this.#seen(id)
       const value = seen && kind.decode(id, seen)
       slot = { kind, seen, before: value, value }
       this.#slots.set(id, slot)

@@ -2,8 +2,8 @@
 // another replica or gets one later. Each check is in the transaction that would run or show it, so only one can win.
 
 import { isDeepStrictEqual } from 'node:util'
+import { firstIdOf } from '../calls/call-ids.ts'
 import type { CallListener } from '../calls/calls.ts'
-import { firstIdOf } from '../calls/shared-ids.ts'
 import { deleteDue } from '../jobs/sweep.ts'
 import type { Call } from '../lifecycle/call.ts'
 import { endingOf, isClientTool } from '../lifecycle/call.ts'

@@ -1,7 +1,7 @@
+import { firstIdFor } from '../calls/call-ids.ts'
 import type { Calls } from '../calls/calls.ts'
 import type { Deadlines } from '../calls/deadlines.ts'
-import { CALL } from '../calls/kind.ts'
-import { beginCall, candidates, countWithId, firstIdFor } from '../calls/shared-ids.ts'
+import { beginCall, candidates, countWithId, seesOwnWrites } from '../calls/shared-ids.ts'
 import type { Call, Subject } from '../lifecycle/call.ts'
 import { conflictCountOf, MAX_CONFLICTING_EVENTS, withConflict, withEvent } from '../lifecycle/call.ts'
 import { markerWith } from '../lifecycle/erasure.ts'
@@ -9,7 +9,6 @@ import type { CallEvent } from '../lifecycle/event.ts'
 import type { EventPlacement, EventVerdict } from '../lifecycle/place-event.ts'
 import { mayBeRepeat, placeEvent, searchesFor } from '../lifecycle/place-event.ts'
 import type { Database } from '../store/database.ts'
-import { idOf } from '../store/ids.ts'
 import type { Transaction } from '../store/transaction.ts'
 import { MIB } from '../support/units.ts'
 import type { EventReading, Reading } from './delivery.ts'
@@ -118,8 +117,7 @@ export class Recorder {
         }
         const recording = this.#decide(transaction, firstId, placement, subject, event, source)
         recordings.push(recording)
-        // Calls that share an id are found by an index, which shows nothing of this transaction.
-        if (transaction.guess(CALL, idOf(recording.callKey))?.sharesId) break
+        if (!seesOwnWrites(transaction, firstId)) break
       }
       return recordings
     })

@@ -1,6 +1,7 @@
+import { firstIdFor } from '../../calls/call-ids.ts'
 import type { Calls } from '../../calls/calls.ts'
 import { askedApprovalIndex } from '../../calls/indexes.ts'
-import { beginCall, firstIdFor, latestNamed } from '../../calls/shared-ids.ts'
+import { beginCall, latestNamed } from '../../calls/shared-ids.ts'
 import type { Tools } from '../../config/tools.ts'
 import type { Job } from '../../jobs/job.ts'
 import { holds } from '../../jobs/job.ts'

@@ -1,6 +1,7 @@
+import { firstIdFor, firstIdOf } from '../../calls/call-ids.ts'
 import type { Calls } from '../../calls/calls.ts'
 import { CALL } from '../../calls/kind.ts'
-import { candidates, firstIdFor, firstIdOf } from '../../calls/shared-ids.ts'
+import { candidates, deleteCall } from '../../calls/shared-ids.ts'
 import { STATE_INDEXES } from '../../calls/states.ts'
 import type { Call } from '../../lifecycle/call.ts'
 import { placeEvent, searchesFor } from '../../lifecycle/place-event.ts'
@@ -117,7 +118,7 @@ export class Recall {
   }
 
   #takeApart(transaction: Transaction, call: Call): void {
-    this.#calls.remove(transaction, call)
+    deleteCall(transaction, call)
     for (const event of call.events) returnToQuarantine(transaction, idOf(call.key), deliveryOf(event))
   }
 
