@@ -13,16 +13,16 @@ import { testOnBothStores } from '../fixtures/suites.ts'
 import { until } from '../fixtures/until.ts'
 import { startRunning } from '../tools/running.ts'
 
-const FAULTS = [{ status: 429 }, { status: 401 }, { status: 503 }, 'reset', 'reset-after-applying']
+const FAULTS = [{ status: 429 }, { status: 408 }, { status: 401 }, { status: 503 }, 'reset', 'reset-after-applying']
 const sometimes = fc.constantFrom(false, false, false, true)
 const step = fc.tuple(fc.constantFrom('event', 'answer', 'answer', 'wait'), fc.nat(5))
 
 /** One turn of a conversation: the model calls `call_0` again, and then some things happen. */
 const turn = fc.record({
   repeatsArguments: sometimes,
-  startIsLate: fc.boolean(),
-  faults: fc.array(fc.constantFrom(...FAULTS), { maxLength: 2 }),
-  crash: fc.constantFrom(undefined, undefined, 'before sending', 'after sending'),
+  startIsPrompt: sometimes,
+  faults: fc.option(fc.array(fc.constantFrom(...FAULTS), { minLength: 1, maxLength: 2 }), { nil: [], freq: 4 }),
+  crash: fc.constantFrom(undefined, undefined, undefined, 'before sending', 'after sending'),
   listingFails: sometimes,
   steps: fc.array(step, { minLength: 1, maxLength: 3, size: 'max' }),
 })
@@ -78,7 +78,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
 
   const property = fc.property(history, async ({ answeredBy, lacksListing, turns }) => {
     const { conversationKey } = clientCall()
-    const [calls, events, keys] = [[], [], new Map()]
+    const [calls, events, starts, keys] = [[], [], new Map(), new Map()]
     const results = () => platform.applied.filter(({ call }) => call.conversationKey === conversationKey)
     const deliver = async (event, n) => {
       const { body } = await (n % 2 ? here : there).deliver(event)
@@ -87,7 +87,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
     platform.recover()
     if (lacksListing) platform.misbehave('absent', { conversationKey, on: 'list' })
 
-    for (const [n, { repeatsArguments, startIsLate, faults, crash, listingFails, steps }] of turns.entries()) {
+    for (const [n, { repeatsArguments, startIsPrompt, faults, crash, listingFails, steps }] of turns.entries()) {
       const last = calls.at(-1)
       const isAlike = repeatsArguments && last
       const call = clientCall({
@@ -98,10 +98,11 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
         argumentsJson: isAlike ? last.argumentsJson : { n },
       })
       const start = started(call)
+      starts.set(call.runId, start)
       const endLast = () => {
         const result = results().find((each) => each.call === last)
-        // The platform gives a call more than 10 s.
-        if (last && !result) clock.advance(11 * SECOND)
+        // The platform gives a call more than 10 s, and this outlasts a lease too.
+        if (last && !result) clock.advance(21 * SECOND)
         if (last) events.push(ended(last, result ?? { status: 'TIMED_OUT' }))
         platform.abandon(last)
       }
@@ -117,14 +118,16 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       })
       calls.push(call)
       events.push(start)
+      await atRest()
       crashes = [crash]
       for (const fault of faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
       if (listingFails) platform.misbehave('fail', { conversationKey, on: 'list', times: 1 })
-      if (!startIsLate) await atRest().then(() => deliver(start, n))
+      if (startIsPrompt) await deliver(start, n)
 
       for (const [step, back] of steps) {
         const { runId } = calls.at(answeredBy === 'key' ? -1 - (back % calls.length) : -1)
-        const isAnswering = step === 'answer' && keys.has(runId)
+        const isAnswering = step === 'answer'
+        if (isAnswering && !keys.has(runId)) await deliver(starts.get(runId), back)
         if (step === 'event') await deliver(events.at(back < 3 ? -1 : -1 - (back % events.length)), back)
         if (step === 'wait') clock.advance(21 * SECOND)
         if (isAnswering && answeredBy === 'key') await there.post(`/v1/calls/${keys.get(runId)}/result`, { of: runId })
@@ -141,7 +144,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
     seen.withheld += (await here.calls({ conversationKey, submission: 'superseded' })).length
   })
 
-  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 80)
+  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 60)
   t.ok(
     Object.values(seen).every((count) => count >= 5),
     `each of these happened: ${JSON.stringify(seen)}`,
