@@ -1,12 +1,7 @@
-import type { Static } from '@sinclair/typebox'
-import { Type } from '@sinclair/typebox'
-import { OneOf } from '../support/schema/building-blocks.ts'
 import { errors } from './responses.ts'
 import type { Routes } from './route-schema.ts'
 import { routeSchema } from './route-schema.ts'
-
-export type Me = Static<typeof Me>
-export const Me = Type.Object({ name: Type.String(), role: OneOf(['admin', 'operator', 'reader']) })
+import { Me } from './schemas.ts'
 
 const schema = routeSchema({
   tags: ['Operations'],

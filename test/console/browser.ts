@@ -26,7 +26,7 @@ export function testInChromium(
  * A tab in a fresh profile. The test fails if the page throws, breaks its Content-Security-Policy or opens a dialog.
  */
 export async function newTab(t: Test, browser: Browser, options?: BrowserContextOptions): Promise<Page> {
-  const page = await during(t, browser.newPage(options))
+  const page = await (await during(t, browser.newContext(options))).newPage()
   page.on('pageerror', (error) => t.fail(`The page threw: ${error.message}`))
   page.on('dialog', (dialog) => t.fail(`A script opened a dialog: ${dialog.message()}`))
   page.on('console', (message) => {
@@ -48,4 +48,34 @@ export async function stopsSeeing(t: Test, element: Locator, message: string): P
 
 export function region(page: Page, name: string): Locator {
   return page.getByRole('region', { name, exact: true })
+}
+
+export const PHONE = { viewport: { width: 390, height: 740 }, hasTouch: true }
+
+/** Whether all of the element is on the screen, with nothing over it. */
+export function isInSight(element: Locator): Promise<boolean> {
+  return element.evaluate((shown) => {
+    const { left, right, top, bottom } = shown.getBoundingClientRect()
+    return [top + 2, bottom - 2].every((y) => shown.contains(document.elementFromPoint((left + right) / 2, y)))
+  })
+}
+
+/** Whether any of the text is cut off, by the element or by what is around it. */
+export function isClipped(element: Locator): Promise<boolean> {
+  return element.evaluate((shown) => {
+    for (let box = shown; box !== document.body; box = box.parentElement) {
+      const overflows = box.scrollWidth > box.clientWidth + 1 || box.scrollHeight > box.clientHeight + 1
+      if (overflows && getComputedStyle(box).overflow !== 'visible') return true
+    }
+    return document.documentElement.scrollWidth > innerWidth
+  })
+}
+
+/** Presses Tab until the element has the focus. */
+export async function tabTo(element: Locator): Promise<void> {
+  await element.waitFor()
+  for (let presses = 0; !(await element.evaluate((wanted) => wanted === document.activeElement)); presses++) {
+    if (presses === 40) throw new Error(`Tab does not reach ${element}`)
+    await element.page().keyboard.press('Tab')
+  }
 }

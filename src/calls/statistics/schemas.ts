@@ -20,6 +20,7 @@ export const ToolStats = Type.Object({
   count: Type.Integer({ description: 'Finished calls' }),
   byStatus: Outcomes,
   failureRate: Type.Number({ description: 'The share that is FAILED or TIMED_OUT, from 0 to 1' }),
+  toolFailed: Type.Integer({ description: 'Those that are COMPLETED, though their execution is `failed`' }),
   p50Ms: Nullable(Type.Number(), { description: 'Of executionTimeMs, within 2%' }),
   p95Ms: Nullable(Type.Number()),
 })

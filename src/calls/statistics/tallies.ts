@@ -8,6 +8,9 @@ export const TOTALS = 'totals'
 export const OUTCOMES = 'tools'
 export const DURATIONS = 'durations'
 
+/** Among the outcomes, beside the statuses. */
+export const TOOL_FAILED = 'toolFailed'
+
 export const BY_PERIOD = 'periods'
 export const BY_APPROVAL = 'approvals'
 
@@ -44,6 +47,7 @@ export function talliesOf(call: Call): readonly Tally[] {
     { group: BY_PERIOD, name: periodName(HOUR, ending.receivedAt, status) },
     toolTally(OUTCOMES, status, call),
   )
+  if (status === 'COMPLETED' && call.execution?.state === 'failed') tallies.push(toolTally(OUTCOMES, TOOL_FAILED, call))
   const duration = Number(ending.executionTimeMs)
   if (duration > 0) tallies.push(toolTally(DURATIONS, roundedDuration(duration), call))
   return tallies

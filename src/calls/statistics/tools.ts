@@ -4,7 +4,7 @@ import type { Calls } from '../calls.ts'
 import { durationOfStep } from '../format-1.ts'
 import { countEach, sum } from './counting.ts'
 import type { ToolStats, ToolTotal } from './schemas.ts'
-import { DURATIONS, OUTCOMES, parseToolTally, TOTALS } from './tallies.ts'
+import { DURATIONS, OUTCOMES, parseToolTally, TOOL_FAILED, TOTALS } from './tallies.ts'
 
 type Measures = ReadonlyMap<string, number>
 type Durations = readonly (readonly [ms: number, count: number])[]
@@ -46,6 +46,7 @@ function toolStats(toolName: string | null, outcomes: Measures, durations: Durat
     count,
     byStatus,
     failureRate,
+    toolFailed: outcomes.get(TOOL_FAILED) ?? 0,
     p50Ms: percentile(durations, 0.5),
     p95Ms: percentile(durations, 0.95),
   }

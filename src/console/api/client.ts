@@ -16,14 +16,15 @@ export class ApiError extends Error {
 
 interface RequestOptions {
   method?: 'POST' | 'DELETE'
+  json?: object
   signal?: AbortSignal
   token?: string | null
 }
 
-const REFUSALS: Record<number, string> = {
-  401: 'toolhook does not accept that token.',
-  403: 'Your token is read-only. To do this, sign in with API_TOKEN instead of API_READ_TOKEN.',
-}
+const READ_TIMEOUT_MS = 20_000
+const UNKNOWN_TOKEN = 'toolhook does not accept that token.'
+const FOREIGN_TOKEN =
+  'That token does not open the console: METRICS_TOKEN opens only /metrics, and UPSTREAM_API_KEY only the platform’s routes.'
 
 function unreachable(): never {
   throw new ApiError(0, 'toolhook does not answer. Check that it is running, and your connection.')
@@ -31,16 +32,21 @@ function unreachable(): never {
 
 /** `path` is relative, so that the console works behind a path prefix. */
 export async function request(path: string, options: RequestOptions = {}): Promise<Response> {
-  const { token = session.value.token, ...init } = options
-  const refuse = (status: number, message: string): never => {
-    if (status === 401 && token === session.value.token) signOut(message)
+  const { token = session.value.token, json, ...init } = options
+  const refuseToken = (status: number, message: string): never => {
+    if (token === session.value.token) signOut(message)
     throw new ApiError(status, message)
   }
   // fetch fails on such a header just as it does when nothing answers.
-  if (/[^ -~]/.test(token ?? '')) refuse(401, 'That holds a character that no token has. Copy it again.')
-  const headers = { authorization: `Bearer ${token}` }
-  const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(unreachable)
-  return response.ok ? response : refuse(response.status, REFUSALS[response.status] ?? (await causeOf(response)))
+  if (/[^ -~]/.test(token ?? '')) refuseToken(401, 'That holds a character that no token has. Copy it again.')
+  const headers = { authorization: `Bearer ${token}`, ...(json && { 'content-type': 'application/json' }) }
+  const body = json && JSON.stringify(json)
+  const response = await fetch(path, { ...init, headers, body, cache: 'no-store' }).catch(unreachable)
+  if (response.ok) return response
+  const { code, message } = await errorIn(response)
+  if (response.status === 401) refuseToken(401, UNKNOWN_TOKEN)
+  if (code === 'forbidden' && path === 'v1/me') refuseToken(403, FOREIGN_TOKEN)
+  throw new ApiError(response.status, message)
 }
 
 export async function requestJson<Answer>(path: string, options?: RequestOptions): Promise<Answer> {
@@ -50,9 +56,14 @@ export async function requestJson<Answer>(path: string, options?: RequestOptions
   return parseKeeping(USER_JSON, text) as Answer
 }
 
+export function readJson<Answer>(path: string, signal: AbortSignal): Promise<Answer> {
+  return requestJson(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(READ_TIMEOUT_MS)]) })
+}
+
 /** A proxy in between answers with pages of its own. */
-async function causeOf(response: Response): Promise<string> {
+async function errorIn(response: Response): Promise<{ code?: string; message: string }> {
   const text = await response.text().catch(unreachable)
   const answer: Partial<ErrorAnswer> | null = isJson(text) ? JSON.parse(text) : null
-  return answer?.error?.message ?? `The server answered ${response.status}.`
+  const { code, message = `The server answered ${response.status}` } = answer?.error ?? {}
+  return { code, message: message.endsWith('.') ? message : `${message}.` }
 }

@@ -1,26 +1,27 @@
 import { useState } from 'preact/hooks'
+import { announce, type Toast, toast } from '../state/toast.ts'
 import { refresh } from './changes.ts'
+
+/** It gives news only of what the page will not show by itself. */
+export type Act = () => Promise<Toast | undefined>
 
 export interface Action {
   busy: boolean
-  outcome?: { succeeded: boolean; message: string }
-  /** `write` resolves to a sentence that says what it did. */
-  run(write: () => Promise<string>): Promise<void>
+  run(act: Act): Promise<void>
 }
 
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, 'run'>>({ busy: false })
+  const [busy, setBusy] = useState(false)
 
-  async function run(write: () => Promise<string>): Promise<void> {
-    if (state.busy) return
-    setState({ busy: true })
-    const outcome = await write().then(
-      (message) => ({ succeeded: true, message }),
-      (error: Error) => ({ succeeded: false, message: error.message }),
-    )
-    setState({ busy: false, outcome })
+  async function run(act: Act): Promise<void> {
+    if (busy) return
+    setBusy(true)
+    toast.set(null)
+    const news = await act().catch(({ message }: Error): Toast => ({ tone: 'bad', message }))
+    if (news) announce(news)
+    setBusy(false)
     refresh()
   }
 
-  return { ...state, run }
+  return { busy, run }
 }

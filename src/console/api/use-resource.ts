@@ -1,6 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks'
+import { Shared } from '../state/shared.ts'
+import { visit } from '../state/visit.ts'
 import { revision } from './changes.ts'
-import { type ApiError, requestJson } from './client.ts'
+import { type ApiError, readJson } from './client.ts'
+import type { Call, Calls } from './types.ts'
 
 /** After a failed refresh it has both: the error, and the last data that came. */
 export interface Resource<Data> {
@@ -8,34 +11,44 @@ export interface Resource<Data> {
   error?: ApiError
 }
 
-const TIMEOUT_MS = 20_000
+interface Options<Data> {
+  /** Whether to leave the data that it has as it is, for now. */
+  isHeld?(data: Data): boolean
+  read?(path: string, signal: AbortSignal): Promise<Data>
+}
 
-/** Reads `path`, and keeps it up to date, one request at a time, except while `isHeld` says to leave it still. */
-export function useResource<Data>(path: string, isHeld?: () => boolean): Resource<Data> {
-  const [state, setState] = useState<Resource<Data> & { path: string }>({ path })
-  const held = useRef(isHeld)
-  held.current = isHeld
+/** An error for each resource on screen whose refresh has failed. */
+export const staleness = new Shared<readonly ApiError[]>([])
+
+/** Reads `path`, unless that is null, and keeps it up to date, one request at a time. */
+export function useResource<Data>(path: string | null, options: Options<Data> = {}): Resource<Data> {
+  const [state, setState] = useState<Resource<Data> & { path?: string }>({})
+  const latest = useRef(options)
+  latest.current = options
+  const remembered = path === null ? undefined : (visit().answers.get(path) as Data | undefined)
+  const resource: Resource<Data> = state.path === path ? state : { data: remembered }
 
   useEffect(() => {
+    if (path === null) return
     const leave = new AbortController()
-    let data: Data | undefined
+    const isHeld = (): boolean => data !== undefined && Boolean(latest.current.isHeld?.(data))
+    let data = remembered
     let loading = false
 
-    async function load(): Promise<void> {
-      if (loading || (data && held.current?.())) return
+    const load = async (): Promise<void> => {
+      if (loading || isHeld()) return
+      const { read = readJson<Data> } = latest.current
       const startedAt = revision.value
-      let error: ApiError | undefined
       loading = true
-      try {
-        data = await requestJson<Data>(path, {
-          signal: AbortSignal.any([leave.signal, AbortSignal.timeout(TIMEOUT_MS)]),
-        })
-      } catch (cause) {
-        error = cause as ApiError
-      }
+      const answer = await read(path, leave.signal).then(
+        (fresh): Resource<Data> => ({ data: fresh }),
+        (error: ApiError): Resource<Data> => ({ data, error }),
+      )
       loading = false
-      if (leave.signal.aborted) return
-      setState({ path, data, error })
+      if (leave.signal.aborted || isHeld()) return
+      data = answer.data
+      visit().answers.set(path, data)
+      setState({ path, ...answer })
       if (revision.value !== startedAt) await load()
     }
 
@@ -47,5 +60,20 @@ export function useResource<Data>(path: string, isHeld?: () => boolean): Resourc
     }
   }, [path])
 
-  return state.path === path ? state : {}
+  // What is not found is gone, not out of date.
+  const failure = resource.data && resource.error?.status !== 404 ? resource.error : undefined
+  useEffect(() => {
+    if (!failure) return
+    staleness.set([...staleness.value, failure])
+    return () => staleness.set(staleness.value.filter((other) => other !== failure))
+  }, [failure])
+
+  return resource
+}
+
+/** Several lists as one, once each has come. */
+export function joined(lists: Resource<Calls>[]): Resource<Call[]> {
+  if (lists.some(({ data }) => !data)) return { error: lists.find(({ error }) => error)?.error }
+  const calls = lists.flatMap(({ data }) => data?.calls ?? [])
+  return { data: [...new Map(calls.map((call) => [call.key, call])).values()] }
 }

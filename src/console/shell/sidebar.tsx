@@ -1,5 +1,8 @@
 import type { VNode } from 'preact'
+import { useContext } from 'preact/hooks'
 import type { Stats } from '../../calls/statistics/schemas.ts'
+import type { ProblemReport } from '../../problems/schemas.ts'
+import { MeContext } from '../api/access.ts'
 import { type Connection, connection } from '../api/changes.ts'
 import { links } from '../state/route.ts'
 import { signOut } from '../state/session.ts'
@@ -9,31 +12,43 @@ import { count } from '../text/format.ts'
 import type { Term } from '../text/terms.ts'
 import { Brand } from '../ui/brand.tsx'
 import { Icon, type IconName } from '../ui/icon.tsx'
+import { useOutage } from './notices.tsx'
+
+interface Figures {
+  stats?: Stats
+  report?: ProblemReport
+}
 
 interface Section {
   label: string
   icon: IconName
   href: string
   paths: RegExp
-  waiting?: (stats: Stats) => number
+  waiting?: (figures: Figures) => number | undefined
 }
 
 const SECTIONS: Section[] = [
-  { label: 'Overview', icon: 'overview', href: links.overview, paths: /^\/$/ },
+  {
+    label: 'Overview',
+    icon: 'overview',
+    href: links.overview,
+    paths: /^\/$/,
+    waiting: ({ report }) => report?.problems.length,
+  },
   { label: 'Calls', icon: 'list', href: links.calls(), paths: /^\/(calls|conversation)/ },
   {
     label: 'Approvals',
     icon: 'person',
     href: links.approvals,
     paths: /^\/approvals/,
-    waiting: (stats) => stats.byStatus.REQUIRES_CONFIRMATION,
+    waiting: ({ stats }) => stats?.approvals.live,
   },
   {
     label: 'Quarantine',
     icon: 'tray',
     href: links.quarantine,
     paths: /^\/quarantine/,
-    waiting: (stats) => stats.quarantined,
+    waiting: ({ stats }) => stats?.quarantined,
   },
 ]
 
@@ -43,8 +58,10 @@ const CONNECTION_TERMS: Record<Connection, Term> = {
   offline: { label: 'Offline', tone: 'bad' },
 }
 
-export function Sidebar({ path, stats }: { path: string; stats?: Stats }): VNode {
-  const { label, tone } = CONNECTION_TERMS[useShared(connection)]
+export function Sidebar({ path, ...figures }: Figures & { path: string }): VNode {
+  const me = useContext(MeContext)
+  const stream = useShared(connection)
+  const { label, tone } = CONNECTION_TERMS[useOutage() ? 'offline' : stream]
   return (
     <header class="sidebar">
       <div class="sidebar-head">
@@ -55,7 +72,7 @@ export function Sidebar({ path, stats }: { path: string; stats?: Stats }): VNode
       </div>
       <nav class="sections" aria-label="Sections">
         {SECTIONS.map((section) => {
-          const waiting = (stats && section.waiting?.(stats)) ?? 0
+          const waiting = section.waiting?.(figures) ?? 0
           return (
             <a
               key={section.href}
@@ -71,6 +88,7 @@ export function Sidebar({ path, stats }: { path: string; stats?: Stats }): VNode
         })}
       </nav>
       <div class="utilities">
+        {me && <p class="whoami muted">{me.role === 'reader' ? 'Read-only' : `Signed in as ${me.name}`}</p>}
         <a class="nav-item" href="docs">
           <Icon name="book" />
           <span>API reference</span>

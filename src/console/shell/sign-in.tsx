@@ -1,8 +1,7 @@
 import type { VNode } from 'preact'
 import { useEffect, useRef, useState } from 'preact/hooks'
-import { request } from '../api/client.ts'
+import { tryToken } from '../api/access.ts'
 import { links } from '../state/route.ts'
-import { signIn } from '../state/session.ts'
 import { Brand } from '../ui/brand.tsx'
 import { Notice } from '../ui/feedback.tsx'
 
@@ -18,10 +17,7 @@ export function SignIn({ notice }: { notice?: string }): VNode {
   async function submit(event: Event): Promise<void> {
     event.preventDefault()
     const token = input.current?.value.trim() ?? ''
-    await request('v1/calls?limit=1', { token }).then(
-      () => signIn(token),
-      (error: Error) => setProblem(error.message),
-    )
+    await tryToken(token).catch((error: Error) => setProblem(error.message))
   }
 
   return (
@@ -38,8 +34,8 @@ export function SignIn({ notice }: { notice?: string }): VNode {
         </button>
       </form>
       <p class="muted">
-        Use <code>API_TOKEN</code>, or <code>API_READ_TOKEN</code> to look without changing anything. If you set
-        neither, toolhook made one, and its log names the file.
+        Use your own of <code>OPERATOR_TOKENS</code>, or <code>API_TOKEN</code>, or <code>API_READ_TOKEN</code> to look
+        without changing anything. If you set none, toolhook made one, and its log names the file.
       </p>
     </main>
   )

@@ -21,11 +21,11 @@ export function signOut(notice?: string): void {
   session.set({ token: null, notice })
 }
 
-/** Signs in from a link that ends in `#token=...`, and takes the token out of the address bar. */
-export function adoptLinkedToken(): void {
-  // A plus sign in a token is itself, not a space.
-  const token = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('token')
-  if (!location.hash.startsWith('#token=') || !token) return
-  history.replaceState(null, '', '#/')
-  signIn(token)
+function followOtherTabs(): void {
+  const token = localStorage.getItem(STORAGE_KEY)
+  if (token !== session.value.token) session.set({ token })
 }
+
+addEventListener('storage', followOtherTabs)
+// A page that Back brings out of the browser's cache has missed the event.
+addEventListener('pageshow', followOtherTabs)

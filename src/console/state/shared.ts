@@ -26,6 +26,10 @@ export class Shared<Value> {
 
 export function useShared<Value>(shared: Shared<Value>): Value {
   const [, setRendered] = useState(shared.value)
-  useLayoutEffect(() => shared.subscribe(() => setRendered(shared.value)), [shared])
+  useLayoutEffect(() => {
+    // It may have changed since the render.
+    setRendered(shared.value)
+    return shared.subscribe(() => setRendered(shared.value))
+  }, [shared])
   return shared.value
 }

@@ -8,6 +8,11 @@ export function plural(value: number, one: string, many = `${one}s`): string {
   return `${count(value)} ${value === 1 ? one : many}`
 }
 
+/** The API's messages start in lower case, to fit into a sentence. */
+export function capitalized(text: string): string {
+  return text.replace(/^(?!toolhook)[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase())
+}
+
 export function percent(share: number): string {
   if (share === 0) return '0%'
   return share < 0.001 ? '<0.1%' : `${(share * 100).toFixed(1)}%`
@@ -16,7 +21,7 @@ export function percent(share: number): string {
 /** For what has been measured: `240ms`, `1.5s`, `2m 05s`. */
 export function duration(ms: number): string {
   if (Math.round(ms) < SECOND) return `${Math.round(ms)}ms`
-  return ms < MINUTE ? `${Number((ms / SECOND).toFixed(1))}s` : span(ms)
+  return ms < MINUTE ? `${Number((ms / SECOND).toFixed(ms < 10 * SECOND ? 2 : 1))}s` : span(ms)
 }
 
 /** For what is still running: `8s`, `2m 05s`, `3h 20m`, `2d 4h`. */

@@ -1,4 +1,5 @@
-import type { Anomaly, Status, SubmissionState } from '../../lifecycle/vocabulary.ts'
+import type { Anomaly, ExecutionState, Status, SubmissionState } from '../../lifecycle/vocabulary.ts'
+import type { ProblemCode } from '../../problems/schemas.ts'
 
 export type Tone = 'good' | 'bad' | 'late' | 'busy' | 'asking' | 'quiet'
 
@@ -6,6 +7,8 @@ export interface Term {
   label: string
   tone: Tone
 }
+
+export const UNNAMED_TOOL = 'Unnamed tool'
 
 export const STATUS_TERMS: Record<Status, Term> = {
   PENDING: { label: 'Pending', tone: 'quiet' },
@@ -38,11 +41,39 @@ export const SUBMISSION_TERMS: Record<SubmissionState, Term & { meaning: string 
   failed: { label: 'Failed', tone: 'bad', meaning: 'toolhook gave up after an hour without a confirmation.' },
 }
 
+export const EXECUTION_TERMS: Record<ExecutionState, Term & { meaning: string }> = {
+  held: { label: 'Held for approval', tone: 'asking', meaning: 'The tool does not run until a person approves it.' },
+  queued: { label: 'Tool queued', tone: 'busy', meaning: 'toolhook will ask the handler when its turn comes.' },
+  running: {
+    label: 'Tool running',
+    tone: 'busy',
+    meaning: 'toolhook has asked the handler, and waits for its answer.',
+  },
+  deferred: {
+    label: 'Tool deferred',
+    tone: 'busy',
+    meaning: 'The handler took it on, and will send its result later.',
+  },
+  succeeded: { label: 'Tool succeeded', tone: 'good', meaning: 'The handler gave a result.' },
+  failed: { label: 'Tool failed', tone: 'bad', meaning: 'toolhook does not run it again.' },
+  denied: { label: 'Denied', tone: 'bad', meaning: 'The tool did not run, and the model is told not to try again.' },
+  expired: { label: 'Approval expired', tone: 'late', meaning: 'Nobody decided in time, so the tool did not run.' },
+  abandoned: { label: 'Tool abandoned', tone: 'quiet', meaning: 'toolhook gave it up, and sends no result for it.' },
+}
+
+export const PROBLEM_LABELS: Record<ProblemCode, string> = {
+  store_unwritable: 'Events cannot be stored',
+  deliveries_refused: 'Deliveries were refused',
+  upstream_unauthorized: 'The platform refused toolhook’s key',
+  tools_failing: 'Tools failed',
+  notifications_failing: 'Notifications failed',
+}
+
 export const ANOMALY_TERMS: Record<Anomaly, { label: string; meaning: string }> = {
   no_conversation: {
     label: 'No conversation',
     meaning:
-      'Its deliveries name no conversation where toolhook looks. Point ENVELOPE_CONVERSATION at it, restart, then replay from Quarantine.',
+      'Its deliveries name no conversation where toolhook looks. The Quarantine page suggests a setting that finds it.',
   },
   missing_pre_terminal: {
     label: 'No start event',

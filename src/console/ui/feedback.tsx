@@ -1,25 +1,26 @@
 import type { ComponentChildren, VNode } from 'preact'
-import type { Action } from '../api/use-action.ts'
 import type { Resource } from '../api/use-resource.ts'
 import type { Tone } from '../text/terms.ts'
 import { Icon, type IconName } from './icon.tsx'
 
 interface NoticeProps {
   tone: Tone
+  onClose?: () => void
   children: ComponentChildren
 }
 
-export function Notice({ tone, children }: NoticeProps): VNode {
+export function Notice({ tone, onClose, children }: NoticeProps): VNode {
   return (
     <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
       <Icon name={tone === 'good' ? 'check' : 'warning'} />
       <p>{children}</p>
+      {onClose && (
+        <button type="button" class="icon-button" aria-label="Close" onClick={onClose}>
+          <Icon name="close" />
+        </button>
+      )}
     </div>
   )
-}
-
-export function Outcome({ of: { outcome } }: { of: Action }): VNode | null {
-  return outcome ? <Notice tone={outcome.succeeded ? 'good' : 'bad'}>{outcome.message}</Notice> : null
 }
 
 export interface EmptyProps {

@@ -10,13 +10,20 @@ const MOST_CHARACTERS = 40_000
 
 const COLOURED = new Set(['key', 'string', 'number', 'literal'])
 
+interface JsonViewProps {
+  text: string
+  what: string
+  /** For what a person decides about: all of it shows, however long, with no scrolling of its own. */
+  unclipped?: boolean
+}
+
 /** Shows JSON indented and coloured, and any other text as it is. */
-export function JsonView({ text, what }: { text: string; what: string }): VNode {
+export function JsonView({ text, what, unclipped = false }: JsonViewProps): VNode {
   return useMemo(() => {
-    const { parts, cut } = partsOf(text)
+    const { parts, cut } = partsOf(text, unclipped)
     return (
-      <div class="code">
-        <pre>{parts}</pre>
+      <div class={unclipped ? 'code unclipped' : 'code'}>
+        <pre tabIndex={unclipped ? undefined : 0}>{parts}</pre>
         <CopyButton text={text} what={what} />
         {cut && (
           <p class="code-cut">
@@ -28,19 +35,23 @@ export function JsonView({ text, what }: { text: string; what: string }): VNode 
         )}
       </div>
     )
-  }, [text, what])
+  }, [text, what, unclipped])
 }
 
-function partsOf(text: string): { parts: ComponentChild[]; cut: boolean } {
+function partsOf(text: string, unclipped: boolean): { parts: ComponentChild[]; cut: boolean } {
   const parts: ComponentChild[] = []
   let room = MOST_CHARACTERS
+  let rest = ''
   for (const piece of isJson(text) ? indented(text) : [{ kind: 'text', text }]) {
     const shown = piece.text.slice(0, room)
-    parts.push(COLOURED.has(piece.kind) ? <span class={`json-${piece.kind}`}>{shown}</span> : shown)
-    if (shown !== piece.text) return { parts, cut: true }
+    if (shown) parts.push(COLOURED.has(piece.kind) ? <span class={`json-${piece.kind}`}>{shown}</span> : shown)
     room -= shown.length
+    if (shown === piece.text) continue
+    if (!unclipped) return { parts, cut: true }
+    // Plain text is much quicker to lay out.
+    rest += piece.kind === 'space' ? ' ' : piece.text.slice(shown.length)
   }
-  return { parts, cut: false }
+  return { parts: [...parts, rest], cut: false }
 }
 
 function download(text: string, name: string): void {

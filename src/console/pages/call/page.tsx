@@ -3,15 +3,17 @@ import type { EventView } from '../../../calls/schemas.ts'
 import type { Call } from '../../api/types.ts'
 import { useResource } from '../../api/use-resource.ts'
 import { links } from '../../state/route.ts'
-import { toolNameOf } from '../../text/explain.ts'
+import { isHeld } from '../../text/explain.ts'
 import { dateAndTime, preciseTime } from '../../text/format.ts'
-import { ANOMALY_TERMS } from '../../text/terms.ts'
+import { ANOMALY_TERMS, EXECUTION_TERMS, UNNAMED_TOOL } from '../../text/terms.ts'
 import { Badge, StatusBadge } from '../../ui/badges.tsx'
 import { Disclosure } from '../../ui/disclosure.tsx'
 import { Empty, Loaded, Notice } from '../../ui/feedback.tsx'
 import { Icon } from '../../ui/icon.tsx'
 import { JsonView } from '../../ui/json-view.tsx'
 import { Card, Page } from '../../ui/layout.tsx'
+import { Decision } from '../approvals/decision.tsx'
+import { Execution } from './execution.tsx'
 import { Facts } from './facts.tsx'
 import { Forwarding } from './forwarding.tsx'
 import { Timeline } from './timeline.tsx'
@@ -24,7 +26,7 @@ export function CallPage({ callKey }: { callKey: string }): VNode {
       <Page title="Call not found">
         <div class="card">
           <Empty icon="search" title="No call has this key">
-            It may have passed RETENTION, or a replay moved it to its conversation. Look for it among the{' '}
+            It may have passed RETENTION or been erased, or a replay moved it to its conversation. Look for it among the{' '}
             <a href={links.calls()}>calls</a>.
           </Empty>
         </div>
@@ -35,9 +37,12 @@ export function CallPage({ callKey }: { callKey: string }): VNode {
 }
 
 function CallDetail({ call }: { call: Call }): VNode {
+  const { execution } = call
+  const needsPerson = isHeld(call) || Boolean(execution?.decision) || execution?.state === 'expired'
   const badges = (
     <>
       <StatusBadge status={call.status} />
+      {execution && <Badge {...EXECUTION_TERMS[execution.state]} />}
       {call.overdue && <Badge label="Overdue" tone="late" />}
     </>
   )
@@ -46,9 +51,15 @@ function CallDetail({ call }: { call: Call }): VNode {
       <Icon name="waterfall" /> View conversation
     </a>
   )
+  const argumentsCard = (
+    <Card title="Arguments">
+      <JsonView text={call.argumentsJson} what="arguments" unclipped={needsPerson} />
+      {needsPerson && <Decision call={call} />}
+    </Card>
+  )
   const subtitle = `${call.isClientTool ? 'Client' : 'Server'} tool, first seen ${dateAndTime(call.createdAt)}`
   return (
-    <Page title={toolNameOf(call)} badges={badges} subtitle={subtitle} actions={toConversation}>
+    <Page title={call.toolName ?? UNNAMED_TOOL} badges={badges} subtitle={subtitle} actions={toConversation}>
       <Verdict call={call} />
       {call.anomalies.map((anomaly) => (
         <Notice key={anomaly} tone="late">
@@ -57,10 +68,10 @@ function CallDetail({ call }: { call: Call }): VNode {
       ))}
       <div class="with-aside">
         <div class="stack">
+          {needsPerson && argumentsCard}
+          {execution && <Execution execution={execution} />}
           {call.submission && <Forwarding call={call} submission={call.submission} />}
-          <Card title="Arguments">
-            <JsonView text={call.argumentsJson} what="arguments" />
-          </Card>
+          {!needsPerson && argumentsCard}
           <Card title="Result">
             {call.resultJson ? (
               <JsonView text={call.resultJson} what="result" />
@@ -85,11 +96,14 @@ function Deliveries({ events }: { events: EventView[] }): VNode {
   return (
     <Card title="Raw deliveries">
       {events.length === 0 && (
-        <p class="card-text muted">No event has arrived. The call is known only by its result.</p>
+        <p class="card-text muted">
+          No event has arrived. The call is known only by its result, or by the platform’s listing.
+        </p>
       )}
       {events.map(({ name, id, receivedAt, body }) => (
         <Disclosure
           key={`${name} ${id} ${receivedAt}`}
+          name={`${name} ${id} ${receivedAt}`}
           summary={
             <>
               <code class="clip">{name}</code>

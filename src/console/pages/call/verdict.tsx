@@ -1,41 +1,65 @@
 import type { VNode } from 'preact'
+import { request } from '../../api/client.ts'
 import type { Call } from '../../api/types.ts'
-import { awaitedBy, endedBadly, executionMsOf, forwardingErrorOf, reasonsOf, startOf } from '../../text/explain.ts'
+import { useAction } from '../../api/use-action.ts'
+import {
+  awaitedBy,
+  decisionDueOf,
+  executionMsOf,
+  forwardingErrorOf,
+  isDismissable,
+  mishapOf,
+  reasonsOf,
+  startOf,
+} from '../../text/explain.ts'
 import { duration } from '../../text/format.ts'
 import { STATUS_TERMS } from '../../text/terms.ts'
-import { ApprovalLink } from '../../ui/approval-link.tsx'
-import { STATUS_ICONS } from '../../ui/badges.tsx'
+import { standingOf } from '../../ui/badges.tsx'
 import { Icon } from '../../ui/icon.tsx'
 import { Countdown, Elapsed } from '../../ui/time.tsx'
+import { WriteButton } from '../../ui/write-button.tsx'
+import { ReviewLink } from '../approvals/decision.tsx'
 
 /** The answer that someone on call came for: what the call is waiting for, or how and why it ended. */
 export function Verdict({ call }: { call: Call }): VNode {
+  const { tone, icon } = standingOf(call)
+  const action = useAction()
+  const dismiss = async (): Promise<undefined> =>
+    void (await request(`v1/calls/${call.key}/dismiss`, { method: 'POST' }))
   return (
-    <section class={`verdict ${call.overdue ? 'late' : STATUS_TERMS[call.status].tone}`} aria-label="Summary">
-      <Icon name={STATUS_ICONS[call.status]} />
-      <div>{call.phase === 'terminal' ? <Ending call={call} /> : <Wait call={call} />}</div>
-      <ApprovalLink call={call} />
+    <section class={`verdict ${isDismissable(call) ? 'late' : tone}`} aria-label="Summary">
+      <Icon name={icon} />
+      <div>
+        {call.phase === 'terminal' ? <Ending call={call} /> : <Wait call={call} />}
+        {mishapOf(call) && <Reasons call={call} />}
+      </div>
+      <ReviewLink call={call} />
+      {isDismissable(call) && (
+        <WriteButton needs="operate" action={action} onClick={() => action.run(dismiss)}>
+          Dismiss
+        </WriteButton>
+      )}
     </section>
   )
 }
 
 function Wait({ call }: { call: Call }): VNode {
-  const { requiresApprovalAt, overdue } = call
+  const deadline = decisionDueOf(call)
   const forwardingError = forwardingErrorOf(call)
   return (
     <>
       <h2>Waiting for {awaitedBy(call)}</h2>
       <p>
         Open for <Elapsed since={startOf(call)} />
-        {requiresApprovalAt && (
+        {deadline && (
           <>
             {' · '}
-            <Countdown deadline={requiresApprovalAt} />
+            <Countdown deadline={deadline} />
           </>
         )}
       </p>
-      {forwardingError && <p>{forwardingError}</p>}
-      {overdue && !forwardingError && (
+      {forwardingError && !mishapOf(call) && <p>{forwardingError}</p>}
+      {isDismissable(call) && !forwardingError && (
         <p>It should have ended by now. It may be stuck, or its last event may not have arrived.</p>
       )}
     </>
@@ -44,13 +68,16 @@ function Wait({ call }: { call: Call }): VNode {
 
 function Ending({ call }: { call: Call }): VNode {
   const ms = executionMsOf(call)
+  const mishap = mishapOf(call)
   return (
     <>
       <h2>
-        {STATUS_TERMS[call.status].label}
+        {(mishap ?? STATUS_TERMS[call.status]).label}
         {ms !== null && ` after ${duration(ms)}`}
       </h2>
-      {endedBadly(call) && <Reasons call={call} />}
+      {mishap && call.status === 'COMPLETED' && (
+        <p>The model was sent a result that says so, which the platform records as completed.</p>
+      )}
     </>
   )
 }

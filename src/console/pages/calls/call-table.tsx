@@ -1,16 +1,17 @@
 import type { VNode } from 'preact'
 import type { Call } from '../../api/types.ts'
 import { preview } from '../../json/layout.ts'
+import type { Aim } from '../../state/aim.ts'
 import { links } from '../../state/route.ts'
-import { endedBadly, mainReasonOf, toolNameOf } from '../../text/explain.ts'
-import { STATUS_TERMS } from '../../text/terms.ts'
+import { mainReasonOf, mishapOf } from '../../text/explain.ts'
 import { Flags, StatusBadge } from '../../ui/badges.tsx'
 import { Ago, CallDuration } from '../../ui/time.tsx'
+import { ToolName } from '../../ui/tool-name.tsx'
 
-export function CallTable({ calls, onAim }: { calls: Call[]; onAim: () => void }): VNode {
+export function CallTable({ calls, aim }: { calls: Call[]; aim: Aim }): VNode {
   return (
     <div class="card">
-      <table class="table calls" aria-label="Calls" onPointerMove={onAim} onFocusIn={onAim}>
+      <table class="table calls" aria-label="Calls" {...aim.listeners}>
         <thead>
           <tr>
             <th class="cell-status">Status</th>
@@ -32,21 +33,22 @@ export function CallTable({ calls, onAim }: { calls: Call[]; onAim: () => void }
 }
 
 function CallRow({ call }: { call: Call }): VNode {
+  const mishap = mishapOf(call)
   return (
     <tr>
       <td class="cell-status">
         <StatusBadge status={call.status} />
       </td>
       <td class="cell-tool">
-        <a class="tool row-link" href={links.call(call.key)}>
-          {toolNameOf(call)}
+        <a class="row-link" href={links.call(call.key)}>
+          <ToolName name={call.toolName} />
         </a>
       </td>
       <td class="cell-detail">
         <span class="with-flags">
           <Flags call={call} />
-          {endedBadly(call) ? (
-            <span class={`clip tinted ${STATUS_TERMS[call.status].tone}`}>{mainReasonOf(call)}</span>
+          {mishap ? (
+            <span class={`clip tinted ${mishap.tone}`}>{mainReasonOf(call)}</span>
           ) : (
             <code class="clip muted">{preview(call.argumentsJson)}</code>
           )}

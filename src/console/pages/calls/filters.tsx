@@ -1,9 +1,10 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
-import type { ToolStats } from '../../../calls/statistics/schemas.ts'
-import { STATUSES, SUBMISSION_STATES } from '../../../lifecycle/vocabulary.ts'
+import type { ToolTotal } from '../../../calls/statistics/schemas.ts'
+import { EXECUTION_STATES, STATUSES, SUBMISSION_STATES } from '../../../lifecycle/vocabulary.ts'
 import { go, links, type Query } from '../../state/route.ts'
-import { STATUS_TERMS } from '../../text/terms.ts'
+import { useChoice } from '../../state/visit.ts'
+import { EXECUTION_TERMS, STATUS_TERMS } from '../../text/terms.ts'
 import { Icon } from '../../ui/icon.tsx'
 
 const SEARCH_FIELDS = new Map([
@@ -37,6 +38,11 @@ const MENUS: Menu[] = [
     ],
   },
   {
+    label: 'Execution',
+    unset: 'Any execution',
+    choices: EXECUTION_STATES.map((value) => ({ label: EXECUTION_TERMS[value].label, name: 'execution', value })),
+  },
+  {
     label: 'Forwarding',
     unset: 'Any result',
     choices: SUBMISSION_STATES.map((value) => ({ label: `Result ${value}`, name: 'submission', value })),
@@ -55,7 +61,7 @@ function chosenIn({ choices }: Menu, filters: Query): Choice | undefined {
   return choices.find(({ name, value }) => filters[name] === value)
 }
 
-export function Filters({ filters, tools }: { filters: Query; tools: ToolStats[] }): VNode {
+export function Filters({ filters, tools }: { filters: Query; tools: ToolTotal[] }): VNode {
   const inMenus = MENUS.map((menu) => chosenIn(menu, filters)?.name)
   const chips = Object.entries(filters).filter(([name]) => !inMenus.includes(name))
   return (
@@ -69,7 +75,7 @@ export function Filters({ filters, tools }: { filters: Query; tools: ToolStats[]
           {chips.map(([name, value]) => (
             <a key={name} class="chip" title="Remove this filter" href={links.calls({ ...filters, [name]: null })}>
               <span class="muted">{SEARCH_FIELDS.get(name) ?? name}</span>
-              <span class="clip">{value}</span>
+              <span>{value}</span>
               <Icon name="close" />
             </a>
           ))}
@@ -80,8 +86,8 @@ export function Filters({ filters, tools }: { filters: Query; tools: ToolStats[]
   )
 }
 
-function Search({ filters, tools }: { filters: Query; tools: ToolStats[] }): VNode {
-  const [field, setField] = useState('toolName')
+function Search({ filters, tools }: { filters: Query; tools: ToolTotal[] }): VNode {
+  const [field, setField] = useChoice('field to search', 'toolName')
   const [text, setText] = useState('')
 
   function submit(event: Event): void {

@@ -1,33 +1,38 @@
 import type { VNode } from 'preact'
-import { useRef, useState } from 'preact/hooks'
 import type { Stats } from '../../../calls/statistics/schemas.ts'
+import type { ProblemReport } from '../../../problems/schemas.ts'
 import { refresh } from '../../api/changes.ts'
 import type { Calls } from '../../api/types.ts'
 import { useResource } from '../../api/use-resource.ts'
+import { useAim } from '../../state/aim.ts'
 import { links, type Query, withQuery } from '../../state/route.ts'
+import { useChoice } from '../../state/visit.ts'
 import { Loaded } from '../../ui/feedback.tsx'
-import { FirstSteps } from '../../ui/first-steps.tsx'
 import { Icon } from '../../ui/icon.tsx'
 import { Page } from '../../ui/layout.tsx'
 import { EmptyPage, Pager } from '../../ui/pager.tsx'
+import { FirstSteps } from '../overview/first-steps.tsx'
+import { Problems } from '../overview/problems.tsx'
 import { CallTable } from './call-table.tsx'
 import { Filters } from './filters.tsx'
 
-/** Rows stay put for this long after the pointer or the keyboard moves among them, so that a click hits its row. */
-const AIMING_MS = 2000
+interface CallsPageProps {
+  query: Query
+  stats?: Stats
+  report?: ProblemReport
+}
 
-export function CallsPage({ query, stats }: { query: Query; stats?: Stats }): VNode {
-  const [paused, setPaused] = useState(false)
-  const aimedAt = useRef(0)
-  const calls = useResource<Calls>(
-    withQuery('v1/calls', query),
-    () => paused || Date.now() - aimedAt.current < AIMING_MS,
-  )
+export function CallsPage({ query, stats, report }: CallsPageProps): VNode {
+  const [paused, setPaused] = useChoice('paused', false)
+  const aim = useAim()
+  const calls = useResource<Calls>(withQuery('v1/calls', query), { isHeld: () => paused || aim.isAiming() })
   const { cursor: _, ...filters } = query
-
-  function aim(): void {
-    aimedAt.current = Date.now()
-  }
+  const firstSteps = (
+    <>
+      <Problems report={report} />
+      <FirstSteps stats={stats} report={report} />
+    </>
+  )
 
   function togglePause(): void {
     setPaused(!paused)
@@ -48,13 +53,12 @@ export function CallsPage({ query, stats }: { query: Query; stats?: Stats }): VN
       subtitle={paused ? 'Paused: the list is not updating' : 'Newest first, live'}
       actions={pauseButton}
     >
-      <Filters filters={filters} tools={stats?.tools ?? []} />
+      <Filters filters={filters} tools={stats?.byTool ?? []} />
       <Loaded from={calls}>
         {({ calls, nextCursor }) => (
           <>
-            {calls.length > 0 && <CallTable calls={calls} onAim={aim} />}
-            {calls.length === 0 &&
-              (Object.keys(query).length > 0 ? <NoMatch nextCursor={nextCursor} /> : <FirstSteps />)}
+            {calls.length > 0 && <CallTable calls={calls} aim={aim} />}
+            {calls.length === 0 && (Object.keys(query).length > 0 ? <NoMatch nextCursor={nextCursor} /> : firstSteps)}
             <Pager nextCursor={nextCursor} />
           </>
         )}

@@ -14,7 +14,7 @@ interface Concern extends Term {
   href: string
 }
 
-function concernsOf({ byStatus, bySubmission, overdue, oldestQueuedAt, ...stats }: Stats): Concern[] {
+function concernsOf({ approvals, bySubmission, overdue, oldestQueuedAt, ...stats }: Stats): Concern[] {
   return [
     {
       size: overdue,
@@ -25,7 +25,7 @@ function concernsOf({ byStatus, bySubmission, overdue, oldestQueuedAt, ...stats 
       href: links.calls({ overdue: 'true' }),
     },
     {
-      size: byStatus.REQUIRES_CONFIRMATION,
+      size: approvals.live,
       label: 'Awaiting approval',
       hint: 'A person must decide',
       tone: 'asking',
@@ -79,9 +79,10 @@ function concernsOf({ byStatus, bySubmission, overdue, oldestQueuedAt, ...stats 
   ]
 }
 
-export function Attention({ stats }: { stats: Stats }): VNode {
+export function Attention({ stats, isOtherwiseWell }: { stats: Stats; isOtherwiseWell: boolean }): VNode | null {
   const concerns = concernsOf(stats).filter(({ size }) => size > 0)
   if (concerns.length === 0) {
+    if (!isOtherwiseWell) return null
     return (
       <Notice tone="good">Nothing needs attention: no call is overdue, no approval open and no result stuck.</Notice>
     )

@@ -2,6 +2,7 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Period, Stats } from '../../../calls/statistics/schemas.ts'
 import { TERMINAL_STATUSES, type TerminalStatus } from '../../../platform/wire.ts'
+import { useChoice } from '../../state/visit.ts'
 import { count, hourAndMinute } from '../../text/format.ts'
 import { STATUS_TERMS } from '../../text/terms.ts'
 import { Card } from '../../ui/layout.tsx'
@@ -33,7 +34,7 @@ function axisTop(tallest: number): number {
 }
 
 export function OutcomeChart({ stats }: { stats: Stats }): VNode {
-  const [range, setRange] = useState<(typeof RANGES)[number]>(RANGES[0])
+  const [range, setRange] = useChoice<(typeof RANGES)[number]>('range of the chart', RANGES[0])
   const [pointedAt, setPointedAt] = useState<string>()
   const periods = withoutQuietStart(stats[range.series])
   const pointed = periods.find(({ from }) => from === pointedAt)

@@ -1,0 +1,17 @@
+import t from 'tap'
+import { testInChromium } from './browser.ts'
+import { access } from './suites/access.ts'
+import { accessibility } from './suites/accessibility.ts'
+import { approvals } from './suites/approvals.ts'
+import { call } from './suites/call.ts'
+import { calls } from './suites/calls.ts'
+import { conversation } from './suites/conversation.ts'
+import { overview } from './suites/overview.ts'
+import { settingUp } from './suites/setting-up.ts'
+
+const SUITES = { access, overview, calls, call, conversation, approvals, settingUp, accessibility }
+
+// One browser serves them all. `--grep=/./ --grep=/approvals/` runs one.
+testInChromium(t, 'the console', async (t, browser) => {
+  for (const [name, suite] of Object.entries(SUITES)) await t.test(name, (t) => suite(t, browser))
+})
