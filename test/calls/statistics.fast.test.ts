@@ -96,4 +96,9 @@ testOnBothStores(t, 'failures are listed by when they failed', async (t, store) 
     [latest, byItsHandler, fromTheFuture],
   )
   t.equal(second.nextCursor, null)
+  await record(ended(refund, await applied))
+  t.hasStrict(
+    (await api.stats()).tools.find(({ toolName }) => toolName === 'refund'),
+    { failureRate: 0, toolFailed: 1 },
+  )
 })

@@ -26,7 +26,7 @@ export function testInChromium(
  * A tab in a fresh profile. The test fails if the page throws, breaks its Content-Security-Policy or opens a dialog.
  */
 export async function newTab(t: Test, browser: Browser, options?: BrowserContextOptions): Promise<Page> {
-  const page = await (await during(t, browser.newContext(options))).newPage()
+  const page = await (await during(t, browser.newContext({ hasTouch: true, ...options }))).newPage()
   page.on('pageerror', (error) => t.fail(`The page threw: ${error.message}`))
   page.on('dialog', (dialog) => t.fail(`A script opened a dialog: ${dialog.message()}`))
   page.on('console', (message) => {
@@ -50,7 +50,7 @@ export function region(page: Page, name: string): Locator {
   return page.getByRole('region', { name, exact: true })
 }
 
-export const PHONE = { viewport: { width: 390, height: 740 }, hasTouch: true }
+export const PHONE = { viewport: { width: 390, height: 740 } }
 
 /** Whether all of the element is on the screen, with nothing over it. */
 export function isInSight(element: Locator): Promise<boolean> {

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Browser, BrowserContextOptions, Page } from 'playwright-core'
+import type { Browser, Page } from 'playwright-core'
 import type { Test } from 'tap'
 import { clientCall, type SimulatedCall, submissionFor } from '../../src/simulator/calls.ts'
 import { ended, started } from '../../src/simulator/deliveries.ts'
@@ -20,6 +20,8 @@ export const TOKENS = {
   reader: 'a+token/in+base64+letters==',
   metrics: 'a-metrics-token-for-the-tests',
 }
+
+const DESKTOP = { width: 1280, height: 720 }
 
 export const inMinutes = (minutes: number): Date => new Date(Date.now() + minutes * 60_000)
 
@@ -51,15 +53,28 @@ export async function setStage(t: Test, browser: Browser, settings: Settings = {
   const { api } = service
   const url = await service.listen()
 
-  /** A tab that is signed in already. */
+  const page = await newTab(t, browser)
+  await page.goto(url)
+
+  /** Loads the console afresh, signed in. A new tab costs more than most tests, so a stage has only one. */
   async function open(
-    t: Test,
     route = '/',
-    { token = TOKENS.admin, ...options }: BrowserContextOptions & { token?: string } = {},
+    { token = TOKENS.admin, viewport = DESKTOP, colorScheme = 'light' } = {},
   ): Promise<Page> {
-    const origins = [{ origin: url, localStorage: [{ name: 'toolhook.token:/', value: token }] }]
-    const page = await newTab(t, browser, { storageState: { cookies: [], origins }, ...options })
-    await page.goto(`${url}/#${route}`)
+    await Promise.all([
+      page.unrouteAll(),
+      page.setViewportSize(viewport),
+      page.emulateMedia({ colorScheme }),
+      page.mouse.move(0, 0),
+    ])
+    await page.evaluate(
+      ([token, route]) => {
+        localStorage.setItem('toolhook.token:/', token)
+        history.replaceState(null, '', `#${route}`)
+      },
+      [token, route],
+    )
+    await page.reload()
     return page
   }
 

@@ -14,8 +14,12 @@ export interface Resource<Data> {
 interface Options<Data> {
   /** Whether to leave the data that it has as it is, for now. */
   isHeld?(data: Data): boolean
+  /** Whether to rest after each read, the longer the more time it took. */
+  isCostly?: boolean
   read?(path: string, signal: AbortSignal): Promise<Data>
 }
+
+const REST_PER_MS_READ = 5
 
 /** An error for each resource on screen whose refresh has failed. */
 export const staleness = new Shared<readonly ApiError[]>([])
@@ -34,22 +38,27 @@ export function useResource<Data>(path: string | null, options: Options<Data> = 
     const isHeld = (): boolean => data !== undefined && Boolean(latest.current.isHeld?.(data))
     let data = remembered
     let loading = false
+    let restsUntil = 0
 
     const load = async (): Promise<void> => {
-      if (loading || isHeld()) return
-      const { read = readJson<Data> } = latest.current
-      const startedAt = revision.value
+      // What is held is not being refreshed, so its last refresh is no longer failing.
+      if (isHeld()) return setState((shown) => (shown.error ? { path, data } : shown))
+      const askedAt = performance.now()
+      if (loading || askedAt < restsUntil) return
+      const { read = readJson<Data>, isCostly } = latest.current
+      const revisionBefore = revision.value
       loading = true
       const answer = await read(path, leave.signal).then(
         (fresh): Resource<Data> => ({ data: fresh }),
         (error: ApiError): Resource<Data> => ({ data, error }),
       )
       loading = false
+      if (isCostly && !answer.error) restsUntil = askedAt + REST_PER_MS_READ * (performance.now() - askedAt)
       if (leave.signal.aborted || isHeld()) return
       data = answer.data
       visit().answers.set(path, data)
       setState({ path, ...answer })
-      if (revision.value !== startedAt) await load()
+      if (revision.value !== revisionBefore) await load()
     }
 
     load()

@@ -151,7 +151,7 @@ export async function access(t: Test, browser: Browser): Promise<void> {
         ['Retry', 'Approve', 'Deny', 'Dismiss', 'Replay all'],
       ],
     ]) {
-      const page = await open(t, '/', { token })
+      const page = await open('/', { token })
       await page.getByText(greeting, { exact: true }).waitFor()
       const enabled = []
       for (const [route, name] of writes) {

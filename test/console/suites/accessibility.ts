@@ -35,13 +35,12 @@ async function missedByTab(page: Page): Promise<string[]> {
 
 export async function accessibility(t: Test, browser: Browser): Promise<void> {
   const { api, url, handler, open, begin, rejectResult } = await setStage(t, browser)
-  const empty = await open(t)
+  const empty = await open()
   await empty.getByText('No tool calls yet').waitFor()
   t.strictSame(await violationsOn(empty), [], 'the empty console')
   await empty.getByRole('button', { name: 'Sign out' }).click()
   await empty.getByLabel('API token').waitFor()
   t.strictSame(await violationsOn(empty), [], 'signing in')
-  await empty.close()
 
   handler.respond = () => ({ status: 422, body: { error: 'no such card' } })
   const conversationKey = 'c1'
@@ -69,7 +68,7 @@ export async function accessibility(t: Test, browser: Browser): Promise<void> {
     ['narrow and dark', { colorScheme: 'dark', ...PHONE }],
   ]) {
     await t.test(name, async (t) => {
-      const page = await open(t, '/', options)
+      const page = await open('/', options)
       for (const [route, text] of pages) {
         await page.goto(`${url}/#${route}`)
         await page.getByText(text).first().waitFor()

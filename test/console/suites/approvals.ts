@@ -20,7 +20,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
     const lines = Array.from({ length: 40 }, (_, n) => `line ${n} ${'long'.repeat(n)}`)
     const approved = await hold('A-1', { lines, text: 'x '.repeat(25_000), payee: 'the very last value' })
     const denied = await hold('A-2', { account: 'DE\u202e21' })
-    const page = await open(t, '/approvals', { ...PHONE, token: TOKENS.dana })
+    const page = await open('/approvals', { ...PHONE, token: TOKENS.dana })
     const [first, second] = [rowOf(page, 'A-1'), rowOf(page, 'A-2')]
     t.match(await first.locator('pre').innerText(), 'the very last value')
     t.notOk(await isClipped(first.locator('pre')))
@@ -38,7 +38,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
 
   await t.test('approves and denies with the keyboard alone', async (t) => {
     const [approved, denied] = [await hold('K-1'), await hold('K-2')]
-    const page = await open(t, '/', { token: TOKENS.dana })
+    const page = await open('/', { token: TOKENS.dana })
     await tabTo(page.getByRole('link', { name: /Awaiting approval 2/ }))
     await page.keyboard.press('Enter')
     await tabTo(button(rowOf(page, 'K-1'), 'Approve'))
@@ -56,7 +56,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
 
   await t.test('holds its rows still, and names who decided first', async (t) => {
     const [above, aimedAt] = [await hold('S-1'), await hold('S-2')]
-    const page = await open(t, '/approvals', { ...PHONE, token: TOKENS.dana })
+    const page = await open('/approvals', { ...PHONE, token: TOKENS.dana })
     const approve = button(rowOf(page, 'S-2'), 'Approve')
     await approve.hover()
     const box = await approve.boundingBox()
@@ -106,7 +106,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
     await api.record(approvalRequired(serverCall({ name: 'sooner' }), inMinutes(20)))
     controlClock(t).advance(11 * MINUTE)
     await service.sweep()
-    const page = await open(t, '/approvals')
+    const page = await open('/approvals')
     const countdown = page.getByText(/^\d+m \d\ds left$/).first()
     const before = await countdown.textContent()
     await until('the countdown moves', async () => (await countdown.textContent()) !== before)
@@ -122,7 +122,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
   await t.test('links to APPROVAL_URL, and does not advise setting it when a link cannot be filled in', async (t) => {
     const { api, open } = await setStage(t, browser, { APPROVAL_URL: 'https://app.example/{runId}' })
     await api.record(approvalRequired(serverCall({ runId: undefined }), inMinutes(5)))
-    const page = await open(t, '/approvals')
+    const page = await open('/approvals')
     await sees(t, page.getByText('lacks a value that its link needs'))
     t.equal(await page.getByText('APPROVAL_URL').count(), 0)
     await api.record(approvalRequired(serverCall(), inMinutes(5)))

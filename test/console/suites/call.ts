@@ -22,7 +22,7 @@ export async function call(t: Test, browser: Browser): Promise<void> {
     handler.respond = () => answers.shift()
     await (await begin({ name: 'sync' })).end()
     await api.record(completed(serverCall()))
-    const page = await open(t)
+    const page = await open()
     await sees(t, region(page, 'Problems').getByText('Tools failed'))
     await sees(t, region(page, 'Latest failures').getByText('Karte ungültig'), 'though the platform says COMPLETED')
     await sees(t, region(page, 'Tools').getByRole('row', { name: /sync 1 100.0%/ }))
@@ -46,7 +46,7 @@ export async function call(t: Test, browser: Browser): Promise<void> {
     handler.respond = () => ({ status: 202 })
     const { key } = await begin({ name: 'charge' })
     await api.untilCall(key, ({ execution }) => execution.state === 'deferred')
-    const page = await open(t, `/calls/${key}`)
+    const page = await open(`/calls/${key}`)
     await sees(t, page.getByText('Waiting for its handler to call back'))
     await api.post(`/v1/calls/${key}/result`, { error: 'the bank said no' }, { 'toolhook-outcome': 'failed' })
     await sees(t, region(page, 'Summary').getByText('the bank said no'))
@@ -56,7 +56,7 @@ export async function call(t: Test, browser: Browser): Promise<void> {
     'gives the platform’s reason for refusing a result, and after a retry says only that it is delivered',
     async (t) => {
       const { key, applied } = await rejectResult('resultJson is over the limit')
-      const page = await open(t, `/calls/${key}`)
+      const page = await open(`/calls/${key}`)
       await sees(t, region(page, 'Forwarding').getByText('resultJson is over the limit'))
       await page.getByRole('button', { name: 'Retry' }).press('Enter')
       t.same((await applied).resultJson, { state: 'shipped' })
@@ -69,7 +69,7 @@ export async function call(t: Test, browser: Browser): Promise<void> {
   await t.test('offers no retry once the call has ended, but still gives the reason', async (t) => {
     const { call, key } = await rejectResult('the run is over')
     await api.record(ended(call, { status: 'COMPLETED' }))
-    const page = await open(t, `/calls/${key}`)
+    const page = await open(`/calls/${key}`)
     await sees(t, page.getByText('the run is over'))
     t.equal(await page.getByRole('button', { name: 'Retry' }).count(), 0)
   })
@@ -78,21 +78,21 @@ export async function call(t: Test, browser: Browser): Promise<void> {
     const { call, key } = await begin()
     platform.misbehave('reset-after-applying', { on: 'submit', times: 1 })
     await api.submit(submissionFor(call, { state: 'shipped' }))
-    const page = await open(t, `/calls/${key}`)
+    const page = await open(`/calls/${key}`)
     await sees(t, region(page, 'Forwarding').getByText('Unconfirmed'))
     t.match(await region(page, 'Forwarding').innerText(), '1 attempt.')
     t.notMatch(await region(page, 'Timeline').innerText(), 'Result sent')
   })
 
   await t.test('asks only for a call, whatever the address holds', async (t) => {
-    await sees(t, (await open(t, '/calls/..\\stats')).getByText('No call has this key'))
+    await sees(t, (await open('/calls/..\\stats')).getByText('No call has this key'))
   })
 
   await t.test('keeps the digits of large numbers, and the order of keys', async (t) => {
     const exact = '{"z":12345678901234567890123,"10":0.10000000000000000001,"2":[],"__proto__":{"error":1e400}}'
     const delivery = completed(serverCall({ name: 'exact_tool', argumentsJson: { exact: 1 } }), { exact: 1 })
     await api.record(JSON.stringify(delivery).replaceAll('{"exact":1}', exact))
-    const page = await open(t, '/calls')
+    const page = await open('/calls')
     await sees(t, page.getByText('z: 12345678901234567890123, 10: 0.10000000000000000001'))
     await page.getByRole('link', { name: 'exact_tool' }).click()
     await page.getByText(delivery.eventType).click()
@@ -103,7 +103,7 @@ export async function call(t: Test, browser: Browser): Promise<void> {
 
   await t.test('shows the start of a huge result, and offers the whole', async (t) => {
     const rows = Array.from({ length: 100_000 }, (_, n) => `"row" ${n}`)
-    const page = await open(t, `/calls/${await api.record(completed(serverCall(), { rows }))}`)
+    const page = await open(`/calls/${await api.record(completed(serverCall(), { rows }))}`)
     const download = page.waitForEvent('download')
     await page.getByRole('button', { name: 'Download it whole' }).click()
     t.ok((await text(await (await download).createReadStream())) === JSON.stringify({ rows }))

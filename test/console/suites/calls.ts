@@ -40,7 +40,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
     const [failed, running] = [serverCall({ name }), serverCall({ name })]
     await api.record(ended(failed, { status: 'FAILED', endReason: 'out of paper' }))
     await api.record(started(running))
-    const page = await open(t, '/calls')
+    const page = await open('/calls')
     const hasRows = (count) => until(`${count} rows`, async () => (await page.locator('tbody tr').count()) === count)
     await page.getByLabel('Value to find').fill(name)
     await page.keyboard.press('Enter')
@@ -58,7 +58,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
   })
 
   await t.test('holds the list of calls still while it is paused', async (t) => {
-    const page = await open(t, '/calls')
+    const page = await open('/calls')
     await page.getByRole('table').waitFor()
     await page.getByRole('button', { name: 'Pause' }).click()
     await api.record(approvalRequired(serverCall({ name: 'held_back' }), inMinutes(5)))
@@ -70,7 +70,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
 
   await t.test('goes Back to the list as it was left: paused, scrolled, and at the same link', async (t) => {
     await Promise.all(Array.from({ length: 40 }, (_, n) => api.record(completed(serverCall({ name: `filler_${n}` })))))
-    const page = await open(t, '/calls')
+    const page = await open('/calls')
     await page.getByRole('table').waitFor()
     await page.getByRole('button', { name: 'Pause' }).click()
     const link = page.locator('.row-link').nth(35)
@@ -96,7 +96,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
       await api.record(approvalRequired(serverCall({ name, conversationKey }), inMinutes(1)))
       for (const _ of 'abc') await api.record(ended(serverCall({ name, conversationKey }), { status: 'FAILED' }))
     }
-    const page = await open(t, '/', PHONE)
+    const page = await open('/', PHONE)
     for (const [route, list] of [
       ['/', region(page, 'Waiting now')],
       ['/', region(page, 'Latest failures')],
@@ -112,7 +112,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
   })
 
   await t.test('does not take an empty page for an empty list', async (t) => {
-    const page = await open(t)
+    const page = await open()
     // The service gives such a page only after a long search.
     await page.route(/runId=rare/, (route) => route.fulfill({ json: { calls: [], nextCursor: 'further' } }))
     await page.goto(`${url}/#/calls?runId=rare`)
@@ -130,7 +130,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
     const details = { name, conversationKey: name, runId: name, userId: name, argumentsJson: { [name]: name } }
     const key = await api.record(ended(serverCall(details), { status: 'FAILED', endReason: name }))
     await api.record(approvalRequired(serverCall(details), inMinutes(5)))
-    const page = await open(t, '/', { viewport: { width: 360, height: 740 } })
+    const page = await open('/', { viewport: { width: 360, height: 740 } })
     const conversation = `/conversation?${new URLSearchParams({ key: name })}`
     for (const route of ['/', '/calls', `/calls/${key}`, conversation, '/approvals']) {
       await page.goto(`${url}/#${route}`)

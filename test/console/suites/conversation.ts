@@ -8,7 +8,7 @@ import { setStage } from '../stage.ts'
 
 export async function conversation(t: Test, browser: Browser): Promise<void> {
   const { api, open } = await setStage(t, browser)
-  const show = (t, key) => open(t, `/conversation?key=${key}`)
+  const show = (key) => open(`/conversation?key=${key}`)
   const widthsIn = async (run) => {
     await run.waitFor()
     return run.locator('i').evaluateAll((bars) => bars.map((bar) => bar.getBoundingClientRect().width))
@@ -25,7 +25,7 @@ export async function conversation(t: Test, browser: Browser): Promise<void> {
       await api.record(started(call, new Date(origin + from * 1000)))
       await api.record(ended(call, { status: 'COMPLETED' }, new Date(origin + to * 1000)))
     }
-    const page = await open(t, '/calls?limit=1')
+    const page = await open('/calls?limit=1')
     await page.getByRole('link', { name: 'Next page' }).click()
     await page.getByRole('link', { name: 'second_step' }).click()
     await page.getByRole('link', { name: 'View conversation' }).click()
@@ -39,7 +39,7 @@ export async function conversation(t: Test, browser: Browser): Promise<void> {
     const record = (argumentsJson) => api.record(completed(serverCall({ conversationKey: 'long', argumentsJson })))
     await Promise.all(Array.from({ length: 250 }, () => record({})))
     for (let n = 0; n < 6; n++) await record({ text: 'x'.repeat(MIB) })
-    const page = await show(t, 'long')
+    const page = await show('long')
     t.equal((await widthsIn(region(page, 'Run run_1'))).length, 256)
     t.equal(await page.getByRole('link', { name: 'Next page' }).count(), 0)
   })
@@ -51,7 +51,7 @@ export async function conversation(t: Test, browser: Browser): Promise<void> {
       ended(call, { status: 'COMPLETED', executionTimeMs: 5000 }),
     ])
       await api.record(untimed)
-    const run = region(await show(t, 'untimed'), 'Run run_1')
+    const run = region(await show('untimed'), 'Run run_1')
     await sees(t, run.getByRole('link', { name: /search_docs 5s$/ }))
     const [[bar], track] = [await widthsIn(run), await run.locator('.waterfall-track').last().boundingBox()]
     t.equal(Math.round((8 * bar) / track.width), 5, 'on an axis of 8 s')
@@ -72,7 +72,7 @@ export async function conversation(t: Test, browser: Browser): Promise<void> {
       await api.record(started(call, new Date(origin + from * 1000)))
       if (to) await api.record(ended(call, { status: 'COMPLETED' }, new Date(origin + to * 1000)))
     }
-    const page = await show(t, 'slow')
+    const page = await show('slow')
     const [one, two] = await widthsIn(region(page, 'Run a'))
     t.ok(one > 50 && Math.round(two / one) === 2, 'beside a call that is still open')
     const [before, , after] = await widthsIn(region(page, 'Run b'))

@@ -16,7 +16,7 @@ export async function overview(t: Test, browser: Browser): Promise<void> {
     const resultJson = { error: { message: 'the carrier answered 502' } }
     await api.record(started(clientCall({ name: 'check_stock' })))
     await api.record(ended(failing, { status: 'FAILED', resultJson, executionTimeMs: 1500 }))
-    const page = await open(t)
+    const page = await open()
     await sees(
       t,
       region(page, 'Waiting now').getByRole('link', { name: /check_stock.*your client to submit a result/ }),
@@ -37,7 +37,7 @@ export async function overview(t: Test, browser: Browser): Promise<void> {
     ])
       await api.record(ended(serverCall({ name }), { status: 'COMPLETED', executionTimeMs }))
     await api.record(started(serverCall({ name: 'a_slow_tool' })))
-    const page = await open(t)
+    const page = await open()
     await page.getByRole('button', { name: 'p95' }).click()
     await sees(t, page.locator('[aria-sort]').getByText('p95'))
     const rows = await region(page, 'Tools').locator('tbody tr').allInnerTexts()
@@ -56,12 +56,12 @@ export async function overview(t: Test, browser: Browser): Promise<void> {
     for (let n = 0; n < 5; n++) await api.record(ended(serverCall(), { status: 'FAILED' }))
     clock.advance(10)
     await api.record(ended(early, { status: 'FAILED', endReason: 'at long last' }))
-    const rows = region(await open(t), 'Latest failures').locator('.shortlist-row')
+    const rows = region(await open(), 'Latest failures').locator('.shortlist-row')
     t.match(await rows.first().innerText(), /began_first.*at long last/s)
   })
 
   await t.test('says when some calls are not counted under their tool', async (t) => {
-    const page = await open(t)
+    const page = await open()
     const caveat = page.getByText('a tool’s list can hold more than its count')
     await region(page, 'Tools').waitFor()
     t.equal(await caveat.count(), 0)
@@ -73,7 +73,7 @@ export async function overview(t: Test, browser: Browser): Promise<void> {
     const redis = await during(t, startRedis())
     const { api, open } = await setStage(t, browser, redis.settings)
     await api.record(completed(serverCall()))
-    const page = await open(t, '/', PHONE)
+    const page = await open('/', PHONE)
     await sees(t, page.getByText('Nothing needs attention'))
     await region(page, 'Tools').scrollIntoViewIfNeeded()
     await redis.kill()

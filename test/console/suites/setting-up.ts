@@ -20,7 +20,7 @@ export async function settingUp(t: Test, browser: Browser): Promise<void> {
       for (const { payload, ...envelope } of [started(call), completed(call)])
         await api.deliver({ ...envelope, parcel: { inside: payload } }, { 'x-thread-id': 'thread-7' })
     }
-    const page = await open(t)
+    const page = await open()
     await sees(t, page.getByText('npx toolhook send'), 'its commands run in a checkout')
     await sees(t, page.getByText('npx toolhook demo'))
     await sendBoth()
@@ -54,7 +54,7 @@ export async function settingUp(t: Test, browser: Browser): Promise<void> {
 
   await t.test('keeps its notices in sight at the end of a long page', async (t) => {
     for (let n = 0; n < 15; n++) await api.deliver(`<b>tool_call</b> ${n}, but no JSON`)
-    const page = await open(t, '/quarantine', PHONE)
+    const page = await open('/quarantine', PHONE)
     const methods = []
     page.on('request', (request) => methods.push(request.method()))
     await page.getByRole('button', { name: 'Discard' }).nth(9).dblclick()

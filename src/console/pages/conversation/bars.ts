@@ -20,12 +20,9 @@ export interface Conversation {
   /** By their start. */
   bars: Bar[]
   nextCursor: string | null
-  /** The more pages it took, the longer it is left before it is read again. */
-  restsUntil: number
 }
 
 export const MOST_BARS = 10_000
-const REST_FOR_EACH_PAGE_MS = 2000
 
 /** Without timestamps, the events' times are those of their arrival. So the platform's own measure comes first. */
 function extentOf(call: Call): Pick<Bar, 'start' | 'end'> {
@@ -56,16 +53,10 @@ export async function readConversation(path: string, signal: AbortSignal): Promi
   const filters = Object.fromEntries(new URLSearchParams(query))
   const bars: Bar[] = []
   let cursor: string | null = filters.cursor ?? null
-  let furtherPages = -1
   do {
     const page: Calls = await readJson(withQuery(route, { ...filters, limit: '500', cursor }), signal)
     bars.push(...page.calls.map(barOf))
     cursor = page.nextCursor
-    furtherPages++
   } while (cursor && bars.length < MOST_BARS)
-  return {
-    bars: bars.reverse().sort((a, b) => a.start - b.start),
-    nextCursor: cursor,
-    restsUntil: performance.now() + furtherPages * REST_FOR_EACH_PAGE_MS,
-  }
+  return { bars: bars.reverse().sort((a, b) => a.start - b.start), nextCursor: cursor }
 }

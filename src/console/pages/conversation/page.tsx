@@ -13,7 +13,7 @@ import { Waterfall } from './waterfall.tsx'
 export function ConversationPage({ conversationKey, query }: { conversationKey: string; query: Query }): VNode {
   const conversation = useResource<Conversation>(withQuery('v1/calls', { conversationKey, cursor: query.cursor }), {
     read: readConversation,
-    isHeld: ({ restsUntil }) => performance.now() < restsUntil,
+    isCostly: true,
   })
   const bars = conversation.data?.bars
   // Hours may pass between runs, so each has an axis of its own.

@@ -26,7 +26,7 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
   const aim = useAim()
   const options = { isHeld: aim.isAiming }
   const page = useResource<Deliveries>(withQuery('v1/quarantine', { limit: '20', cursor: query.cursor }), options)
-  const advice = useResource<AdviceList>('v1/advice', options).data?.advice
+  const advice = useResource<AdviceList>('v1/advice', { ...options, isCostly: true }).data?.advice
   const action = useAction()
   const { withoutConversation = 0 } = stats ?? {}
   const replayButton = (
