@@ -3,7 +3,7 @@ import { SEND_MESSAGE_PATH } from '../../src/platform/wire.ts'
 import { clientCall, serverCall, wireCall } from '../../src/simulator/calls.ts'
 import { approvalRequired, completed, ended, started } from '../../src/simulator/deliveries.ts'
 import { MINUTE, SECOND } from '../../src/support/units.ts'
-import { forgetWatch, WATCH, watchIdOf } from '../../src/tools/watching/watch.ts'
+import { WATCH, watchIdOf } from '../../src/tools/watching/watch.ts'
 import { inSeconds } from '../fixtures/deployment.ts'
 import { startInProcess } from '../fixtures/in-process.ts'
 import { startPeer } from '../fixtures/peer.ts'
@@ -285,7 +285,7 @@ testWithRedis(t, 'across replicas', async (t) => {
   })
 })
 
-t.test('a watch that is forgotten in mid-listing stores nothing', async (t) => {
+t.test('a watch that is erased in mid-listing stores nothing', async (t) => {
   const call = clientCall()
   const answer = Promise.withResolvers()
   const slow = await during(
@@ -297,7 +297,7 @@ t.test('a watch that is forgotten in mid-listing stores nothing', async (t) => {
   const id = watchIdOf(call.conversationKey)
   await asClient(SEND_MESSAGE_PATH, call)
   await slow.received(2)
-  await database.transact(id, (transaction) => forgetWatch(transaction, call.conversationKey))
+  t.match(await api.post('/v1/erasures', { conversationKey: call.conversationKey }), { status: 200 })
   answer.resolve(listing(wireCall(call, 'EXECUTING')))
   await worker.leases.drain()
   t.strictSame([await database.get(WATCH, id), await jobOf(call), await api.calls()], [undefined, undefined, []])
@@ -309,4 +309,16 @@ t.test('WATCH_FOR=0s turns all watching off', async (t) => {
   await message(call)
   await api.record(approvalRequired(call, inSeconds(60)))
   t.strictSame([await jobOf(call), listings(call)], [undefined, []])
+})
+
+t.test('a listing does not revive an erased call', async (t) => {
+  const { platform, api, handler, message, after, list } = await stage(t)
+  handler.respond = () => ({ status: 202 })
+  const call = clientCall()
+  void platform.awaitResult(call)
+  await message(call)
+  t.match((await api.post('/v1/erasures', { userId: call.userId })).body, { calls: 1 })
+  await message(call)
+  await after(MINUTE, call)
+  t.strictSame([handler.requests.length, await api.calls(), (await list(call)).body.toolCalls], [1, [], []])
 })
