@@ -1,4 +1,3 @@
-import { deleteCall } from '../calls/shared-ids.ts'
 import { LIST_PENDING_PATH, SUBMIT_PATH, SUBMIT_SYNC_PATH } from '../platform/wire.ts'
 import type { SimulatedCall, Submission } from './calls.ts'
 import { type Fault, inflict, refusal } from './faults.ts'
@@ -93,7 +92,7 @@ export class Platform {
 
   /** Stops waiting for the call's result, as after a timeout or a cancellation. */
   abandon(call: SimulatedCall): void {
-    deleteCall(call)
+    this.#calls.remove(call)
   }
 
   /** Faults apply in the order given. `misbehave('absent', { on: 'list' })` is a platform without the listing. */
