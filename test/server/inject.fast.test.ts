@@ -87,6 +87,11 @@ t.test('inject() works on every route', async (t) => {
       t.equal((await ask(`POST /v1/calls/{key}/${action}`, { id, body })).statusCode, 200, action)
   })
 
+  await t.test('that erases', async (t) => {
+    await deliver(completed(serverCall({ userId: 'leaver' })))
+    t.has((await ask('POST /v1/erasures', { body: { userId: 'leaver' } })).json(), { calls: 1 })
+  })
+
   await t.test('that streams', async (t) => {
     const stream = (await ask('GET /v1/stream', { payloadAsStream: true })).stream()
     const { callKey } = (await deliver(started(serverCall()))).json()
