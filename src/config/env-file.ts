@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { parse } from 'dotenv'
 import { messageOf, SetupError } from '../support/errors.ts'
-import { type Environment, refuse, textOf } from './parse-settings.ts'
+import { type Environment, refuse } from './parse-settings.ts'
+import { textOf } from './readers.ts'
 import { SettingsSchema } from './settings.ts'
 
 const HASH_IN_UNQUOTED_VALUE = /^[^=]*=(\s*[^\s"'`#][^#]*)?(?<!\s)#/

@@ -1,6 +1,6 @@
 import { TransformKind } from '@sinclair/typebox'
 import { messageOf, SetupError } from '../support/errors.ts'
-import { type Reader, standardSecret } from './readers.ts'
+import { type Reader, standardSecret, textOf } from './readers.ts'
 import { type SettingName, type Settings, SettingsSchema } from './settings.ts'
 
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -14,14 +14,6 @@ const COMPANIONS: readonly [SettingName, SettingName[]][] = [
   ['REDIS_CERT_FILE', ['REDIS_KEY_FILE']],
   ['REDIS_KEY_FILE', ['REDIS_CERT_FILE']],
 ]
-
-/** `docker run --env-file` and `kubectl --from-env-file` pass a value's quotes on. */
-export function textOf(value = ''): string {
-  return value
-    .trim()
-    .replace(/^(["'])(.*)\1$/s, '$2')
-    .trim()
-}
 
 function faultOf(name: string, check: () => void): string[] {
   try {
@@ -58,10 +50,11 @@ function* operatorFaults({
   }
 }
 
-function* faultsBetween(settings: Settings): Iterable<string> {
+function* faultsBetween(settings: Settings, unneeded: readonly SettingName[]): Iterable<string> {
   for (const [name, companions] of COMPANIONS)
     for (const companion of companions)
-      if (settings[name] && !settings[companion]) yield `${companion} must be set, as ${name} is`
+      if (settings[name] && !settings[companion] && !unneeded.includes(companion))
+        yield `${companion} must be set, as ${name} is`
   if (settings.WEBHOOK_SCHEME === 'hmac' && !settings.WEBHOOK_SIGNATURE_HEADER)
     yield 'WEBHOOK_SIGNATURE_HEADER must be set, as WEBHOOK_SCHEME is hmac'
   if (settings.WEBHOOK_SCHEME === 'standard')
@@ -77,8 +70,8 @@ export function refuse(faults: readonly string[]): void {
   if (faults.length > 0) throw new SetupError(faults.join('\n'))
 }
 
-/** Reads every setting, and throws one error that names each bad one. */
-export function parseSettings(environment: Environment): Settings {
+/** Reads every setting, and throws one error that names each bad one. No other setting calls for an `unneeded` one. */
+export function parseSettings(environment: Environment, unneeded: readonly SettingName[] = []): Settings {
   const values: Record<string, unknown> = {}
   refuse(
     Object.entries(SettingsSchema.properties).flatMap(([name, schema]) =>
@@ -91,7 +84,7 @@ export function parseSettings(environment: Environment): Settings {
     ),
   )
   const settings = values as Settings
-  refuse([...faultsBetween(settings)])
+  refuse([...faultsBetween(settings, unneeded)])
   return settings
 }
 

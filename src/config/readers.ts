@@ -27,6 +27,14 @@ function must(condition: unknown, expectation: string): asserts condition {
   if (!condition) throw new Error(`must be ${expectation}`)
 }
 
+/** `docker run --env-file` and `kubectl --from-env-file` pass a value's quotes on. */
+export function textOf(value = ''): string {
+  return value
+    .trim()
+    .replace(/^(["'])(.*)\1$/s, '$2')
+    .trim()
+}
+
 export const anyText: Reader<string> = (text) => text
 
 export const path: Reader<string> = (text) => {

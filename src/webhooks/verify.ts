@@ -2,7 +2,7 @@ import { createHmac, createSecretKey } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import type { Settings } from '../config/settings.ts'
 import { credentialsIn, sameBytes, secretMatcher } from '../support/signing/secrets.ts'
-import { standardKey, standardSignature } from '../support/signing/standard-webhooks.ts'
+import { hasStandardSignature, standardKey } from '../support/signing/standard-webhooks.ts'
 import { SECOND } from '../support/units.ts'
 
 /**
@@ -31,13 +31,7 @@ function standardVerifier(secrets: readonly string[], toleranceMs: number): Veri
       return 'the headers webhook-id, webhook-timestamp and webhook-signature are all required'
     const fault = timestampFault(timestamp, now, toleranceMs)
     if (fault || !body) return fault
-    // A repeated header arrives joined by a comma and a space.
-    const presented = signatures.split(/,?\s+/).map((signature) => Buffer.from(signature))
-    for (const key of keys) {
-      const expected = Buffer.from(standardSignature(key, id, timestamp, body))
-      if (presented.some((signature) => sameBytes(signature, expected))) return undefined
-    }
-    return MISMATCH
+    return hasStandardSignature(keys, id, timestamp, signatures, body) ? undefined : MISMATCH
   }
 }
 

@@ -94,3 +94,28 @@ t.test('the schemas import, with their types', async (t) => {
   await run(join(CHECKOUT, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', 'user.ts')
   t.equal(await run(process.execPath, 'user.js'), 'true false\n')
 })
+
+t.test('the kit imports, with its types, and loads nothing of the server', async (t) => {
+  const source = `
+    import { registerHooks } from 'node:module'
+    const libraries = new Set<string>()
+    registerHooks({
+      load(url, context, next) {
+        libraries.add(/.*node_modules.([^/]+)/.exec(url)?.[1] ?? 'node')
+        return next(url, context)
+      },
+    })
+    const { clientTools, defineTool } = await import('toolhook/handler')
+    const refund = defineTool({
+      name: 'refund',
+      description: 'Refunds an order',
+      parameters: { type: 'object', required: ['order'], properties: { order: { type: 'string' } } },
+      // @ts-expect-error
+      run: ({ order }, { call }) => [order.toFixed(), call.key.length],
+    })
+    console.log(clientTools([refund])[0]?.name, [...libraries].sort().join())`
+  writeFileSync(join(project, 'tools.ts'), source)
+  const nodeTypes = ['--types', 'node', '--typeRoots', join(CHECKOUT, 'node_modules/@types')]
+  await run(join(CHECKOUT, 'node_modules/.bin/tsc'), '--strict', '--module', 'nodenext', ...nodeTypes, 'tools.ts')
+  t.equal(await run(process.execPath, 'tools.js'), 'refund node,toolhook,typebox\n')
+})

@@ -1,4 +1,5 @@
 import { createHmac, createSecretKey, type KeyObject } from 'node:crypto'
+import { sameBytes } from './secrets.ts'
 
 export const SECRET_PREFIX = 'whsec_'
 
@@ -9,6 +10,22 @@ export function standardKey(secret: string): KeyObject {
 
 export function standardSignature(key: KeyObject, id: string, timestamp: string, body: Buffer | string): string {
   return `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`
+}
+
+/** Whether any of the signatures in the header is that of any key. */
+export function hasStandardSignature(
+  keys: readonly KeyObject[],
+  id: string,
+  timestamp: string,
+  header: string,
+  body: Buffer,
+): boolean {
+  // A repeated header arrives joined by a comma and a space.
+  const presented = header.split(/,?\s+/).map((signature) => Buffer.from(signature))
+  return keys.some((key) => {
+    const expected = Buffer.from(standardSignature(key, id, timestamp, body))
+    return presented.some((signature) => sameBytes(signature, expected))
+  })
 }
 
 /** Signs with every key, so that a receiver may hold any one of them during a rotation. */
