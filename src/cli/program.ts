@@ -80,6 +80,17 @@ clientCommand(program, 'send', 'sign and post a sample call, or files')
   .addOption(headerOption)
   .action(async (files, options) => (await import('./send.ts')).send(files, options))
 
+program
+  .command('try')
+  .description("post one made-up call to a tool's handler, and print what the platform would get")
+  .argument('<tool>', "the tool's name; it really runs", checked(read.matching(/^[^*]+$/, "one tool's name")))
+  .argument('[arguments]', `a JSON object, such as '{"order": "A-17"}'`)
+  .option('--user <id>', "the call's user", 'sample')
+  .option('--conversation <key>', "the call's conversation", 'sample')
+  .option('--yes', 'approve a tool that needs approval')
+  .option('--json', 'print JSON')
+  .action(async (tool, args, options) => (await import('./try.ts')).tryTool(tool, args, options))
+
 clientCommand(program, 'status', 'show health, problems and counts; exit 1 on a problem').action(async (options) =>
   (await import('./status.ts')).status(options),
 )
