@@ -56,10 +56,11 @@ interface Report extends Pick<Execution, 'state' | 'reason'>, Omit<HandlerAttemp
   readonly wouldRetry: boolean
 }
 
-function printReport(report: Report, submission: Submission | null): void {
+function printReport({ url }: Tool, report: Report, submission: Submission | null): void {
   const { state, reason, status, durationMs, detail, wouldRetry } = report
   const resultJson = submission && fieldOf(submission, 'resultJson')
   const rows = Object.entries({
+    handler: url.origin,
     execution: `${state} in ${durationMs} ms`,
     reason,
     answer: status !== null && detail !== resultJson && detail,
@@ -70,13 +71,13 @@ function printReport(report: Report, submission: Submission | null): void {
   if (!submission) print('The platform would get nothing until the callback. This one is made up, and opens nothing.')
   else if (!resultJson) print('The platform would get an empty result, and record FAILED.')
   else {
-    print('The platform would get this result, and record COMPLETED:')
+    print('The platform would get this result. It is not empty, so it would record COMPLETED:')
     print(onOneLine(resultJson))
   }
 }
 
 export async function tryTool(name: string, argumentsText: string | undefined, options: Options): Promise<void> {
-  const settings = localSettings(['UPSTREAM_URL', 'UPSTREAM_API_KEY'])
+  const settings = localSettings()
   const tool = await findTool(settings, name)
   const running = madeUpRun({ name, userId: options.user, conversationKey: options.conversation }, argumentsText, tool)
   if (tool.approvalTimeoutMs !== null && !options.yes)
@@ -90,5 +91,5 @@ export async function tryTool(name: string, argumentsText: string | undefined, o
   const report = { state, reason, status, durationMs, detail, wouldRetry: ifRetriedAt(0).execution?.state === 'queued' }
   if (state === 'failed') process.exitCode = EXIT_CODES.failed
   if (options.json) printJson(`${JSON.stringify(report).slice(0, -1)},"result":${submission?.text ?? null}}`)
-  else printReport(report, submission)
+  else printReport(tool, report, submission)
 }

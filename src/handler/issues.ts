@@ -14,11 +14,9 @@ export function fieldAt(path: Issue['path']): string {
   return steps.join('').replace(/^\./, '')
 }
 
-export function describeIssue({ path, message }: Issue): string {
-  return path.length > 0 ? `${fieldAt(path)}: ${message}` : message
-}
-
 export function invalidArguments(issues: readonly Issue[]): ToolError {
-  const told = issues.slice(0, MOST_ISSUES_TOLD).map(describeIssue)
+  const told = issues
+    .slice(0, MOST_ISSUES_TOLD)
+    .map(({ path, message }) => `${fieldAt(path) || 'arguments'}: ${message}`)
   return new ToolError(`The tool did not run, as its arguments are not valid. ${told.join('; ')}`)
 }

@@ -8,7 +8,7 @@ import { DEFERRED, DONE, startRunning } from '../tools/running.ts'
 const { OUTBOUND_SECRET } = CREDENTIALS
 const gone = { url: `http://127.0.0.1:${await freePort()}` }
 const TOOLS = { lookup_order: {}, refund: { approval: true }, gone, photo: null }
-const { handler, respond, run, withTools } = await startRunning(t, {}, TOOLS)
+const { handler, replicas, respond, run, withTools } = await startRunning(t, {}, TOOLS)
 const env = { OUTBOUND_SECRET, ...withTools(TOOLS) }
 
 async function trying(args, answer = DONE, settings = env) {
@@ -53,7 +53,7 @@ t.test('a tool that needs approval runs only with --yes', async (t) => {
 
 t.test('it says what is wrong', async (t) => {
   for (const [args, expected, settings] of [
-    [['gone'], { code: 1, stdout: /ECONNREFUSED.*would try again.*record FAILED/s }],
+    [['gone'], { code: 1, stdout: /127.0.0.1:\d+\n.*ECONNREFUSED.*would try again.*record FAILED/s }],
     [['photo'], { code: 1, stderr: /TOOLS_FILE gives photo no handler/ }],
     [['refund'], { code: 1, stderr: /Set TOOLS_FILE or TOOL_HANDLERS/ }, {}],
     [['refund'], { code: 1, stderr: /^OUTBOUND_SECRET must be set, as TOOLS_FILE is\n$/ }, withTools(TOOLS)],
@@ -61,4 +61,8 @@ t.test('it says what is wrong', async (t) => {
     [['lookup_order', '{"a": 1}, "b": {}'], { code: 2, stderr: /JSON object/ }],
   ])
     t.match(await trying(args, DONE, settings), { ...expected, requests: { length: 0 } }, args.join(' '))
+})
+
+t.test("nor do the other commands need the platform's settings, where they share a tools file", async (t) => {
+  t.match(await runCli(['calls', '--url', await replicas[0].listen()], { ...CREDENTIALS, ...env }), { code: 0 })
 })

@@ -135,7 +135,7 @@ for (const [library, parameters] of Object.entries({
     const valid = { order: 'A-17', reason: 'late', day: '2028-02-29', lines: [{ quantity: 1 }] }
     t.strictSame(await parsed(parameters, valid), valid)
     for (const [args, told] of [
-      [{ order: undefined }, 'must have required properties order'],
+      [{ order: undefined }, 'arguments: must have required properties order'],
       [{ order: 17, extra: 1 }, 'extra: is not allowed; order: must be string'],
       [{ reason: 'bored' }, 'reason: must be equal to one of the allowed values'],
       [{ day: '2027-02-29' }, 'day: must match format "date"'],

@@ -1,14 +1,17 @@
 import { credentialsFile, findCredential } from '../../config/credentials.ts'
 import { loadEnvironment } from '../../config/env-file.ts'
 import { parseSettings } from '../../config/parse-settings.ts'
-import type { SettingName, Settings } from '../../config/settings.ts'
+import type { Settings } from '../../config/settings.ts'
 import { Failure } from './failure.ts'
 
 const LOOPBACK_FOR_WILDCARD = new Map(Object.entries({ '0.0.0.0': '127.0.0.1', '::': '::1' }))
 
-/** The settings that `toolhook serve` would have, if it were started here. API_TOKEN may be an operator's token. */
-export function localSettings(unneeded?: readonly SettingName[]): Settings {
-  return parseSettings({ ...loadEnvironment(), OPERATOR_TOKENS: undefined }, unneeded)
+/**
+ * The settings that `toolhook serve` would have, if it were started here. API_TOKEN may be an operator's token, and
+ * the platform's may be missing, since only the service speaks to it.
+ */
+export function localSettings(): Settings {
+  return parseSettings({ ...loadEnvironment(), OPERATOR_TOKENS: undefined }, ['UPSTREAM_URL', 'UPSTREAM_API_KEY'])
 }
 
 export function localUrl({ HOST, PORT }: Settings): URL {
