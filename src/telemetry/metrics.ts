@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Histogram, Registry } from '@prometheus-io/client'
 import { type Call, endingOf, openingOf, statusOf } from '../lifecycle/call.ts'
 import type { ExecutionState } from '../lifecycle/vocabulary.ts'
-import { type ChangeType, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
+import { type ChangeType, FINAL_EXECUTION_STATES, MAX_TOOL_NAMES } from '../lifecycle/vocabulary.ts'
 import { TERMINAL_STATUSES } from '../platform/wire.ts'
 import { NameLimit } from '../support/name-limit.ts'
 import { SECOND } from '../support/units.ts'
@@ -56,7 +56,6 @@ function isChangeOfStatus(type: ChangeType, call: Call): boolean {
 
 interface ToolMetrics {
   readonly countStatus: (status: string) => void
-  readonly countRun: (state: string) => void
   readonly timeRun: (milliseconds: number) => void
 }
 
@@ -92,6 +91,8 @@ export class Metrics {
   readonly #executions = this.#counter('tool_runs', 'Runs of client tools that ended, by tool', 'tool', 'state')
   readonly #runs = this.#histogram('tool_duration', 'executionTimeMs, by tool', TOOL_BUCKETS, 'tool')
   readonly #tools = new NameLimit(MAX_TOOL_NAMES - 1)
+  /** Only for the tools that toolhook runs. */
+  readonly #runsByTool = new Map<string, (state: string) => void>()
   readonly #byTool = new Map<string, ToolMetrics>()
 
   constructor() {
@@ -105,12 +106,24 @@ export class Metrics {
   }
 
   countRun(toolName: string | null, state: ExecutionState): void {
-    this.#metricsOf(toolName).countRun(state)
+    this.#runCounterOf(toolName)(state)
+  }
+
+  #runCounterOf(toolName: string | null): (state: string) => void {
+    return this.#runsByTool.getOrInsertComputed(this.#labelOf(toolName), (tool) =>
+      countBy(this.#executions, FINAL_EXECUTION_STATES, tool),
+    )
+  }
+
+  #labelOf(toolName: string | null): string {
+    return this.#tools.admits(toolName) ? toolName.toWellFormed() : OTHER_TOOLS
   }
 
   #observeStatus(call: Call): void {
     const tool = this.#metricsOf(call.toolName)
     tool.countStatus(statusOf(call))
+    // This begins its series at 0.
+    if (call.execution) this.#runCounterOf(call.toolName)
 
     const ending = endingOf(call)
     if (!ending) return
@@ -122,10 +135,8 @@ export class Metrics {
   }
 
   #metricsOf(toolName: string | null): ToolMetrics {
-    const tool = this.#tools.admits(toolName) ? toolName.toWellFormed() : OTHER_TOOLS
-    return this.#byTool.getOrInsertComputed(tool, () => ({
+    return this.#byTool.getOrInsertComputed(this.#labelOf(toolName), (tool) => ({
       countStatus: countBy(this.#calls, TERMINAL_STATUSES, tool),
-      countRun: countBy(this.#executions, [], tool),
       timeRun: timeIn(this.#runs, tool),
     }))
   }

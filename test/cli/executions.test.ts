@@ -23,7 +23,7 @@ t.test('executions', async (t) => {
   t.notOk(stdout.includes('\u001b'), "a handler's words stay text")
 
   const listed = await toolhook('calls', '--execution', 'Failed')
-  t.match(listed.stdout, new RegExp(`^KEY.*\\n${failed.key} .* run failed, result delivered\\n$`))
+  t.match(listed.stdout, new RegExp(`^KEY.*\\n${failed.key} .* tool failed, result delivered\\n$`))
   t.match(await toolhook('calls', '--execution', 'broken'), { code: 2, stderr: 'held, queued' })
 
   await tail.until('it prints the failure', () => /tool\.failed.*\n/.test(tail.stdout))

@@ -31,7 +31,7 @@ export function durationOf({ executionTimeMs }: CallView): string {
 
 /** Whatever its status does not tell. */
 export function remarksOn({ overdue, execution, submission, anomalies }: CallView): string {
-  const states = [execution && `run ${execution.state}`, submission && `result ${submission.state}`]
+  const states = [execution && `tool ${execution.state}`, submission && `result ${submission.state}`]
   return [overdue && 'overdue', ...states, ...anomalies].filter(Boolean).join(', ')
 }
 
