@@ -1,4 +1,5 @@
 import t from 'tap'
+import { MINUTE } from '../../src/support/units.ts'
 import { testInChromium } from './browser.ts'
 import { access } from './suites/access.ts'
 import { accessibility } from './suites/accessibility.ts'
@@ -11,7 +12,9 @@ import { settingUp } from './suites/setting-up.ts'
 
 const SUITES = { access, overview, calls, call, conversation, approvals, settingUp, accessibility }
 
-// One browser serves them all. `--grep=/./ --grep=/approvals/` runs one.
+// One browser serves them all, so this file takes longer than most.
+t.setTimeout(10 * MINUTE)
+
 testInChromium(t, 'the console', async (t, browser) => {
   for (const [name, suite] of Object.entries(SUITES)) await t.test(name, (t) => suite(t, browser))
 })

@@ -20,6 +20,7 @@ interface Options<Data> {
 }
 
 const REST_PER_MS_READ = 5
+const LONGEST_REST_MS = 10_000
 
 /** An error for each resource on screen whose refresh has failed. */
 export const staleness = new Shared<readonly ApiError[]>([])
@@ -38,13 +39,12 @@ export function useResource<Data>(path: string | null, options: Options<Data> = 
     const isHeld = (): boolean => data !== undefined && Boolean(latest.current.isHeld?.(data))
     let data = remembered
     let loading = false
-    let restsUntil = 0
 
     const load = async (): Promise<void> => {
       // What is held is not being refreshed, so its last refresh is no longer failing.
       if (isHeld()) return setState((shown) => (shown.error ? { path, data } : shown))
+      if (loading) return
       const askedAt = performance.now()
-      if (loading || askedAt < restsUntil) return
       const { read = readJson<Data>, isCostly } = latest.current
       const revisionBefore = revision.value
       loading = true
@@ -52,13 +52,15 @@ export function useResource<Data>(path: string | null, options: Options<Data> = 
         (fresh): Resource<Data> => ({ data: fresh }),
         (error: ApiError): Resource<Data> => ({ data, error }),
       )
+      if (!leave.signal.aborted && !isHeld()) {
+        data = answer.data
+        visit().answers.set(path, data)
+        setState({ path, ...answer })
+      }
+      const restMs = Math.min(REST_PER_MS_READ * (performance.now() - askedAt), LONGEST_REST_MS)
+      if (isCostly && !answer.error) await new Promise((resolve) => setTimeout(resolve, restMs))
       loading = false
-      if (isCostly && !answer.error) restsUntil = askedAt + REST_PER_MS_READ * (performance.now() - askedAt)
-      if (leave.signal.aborted || isHeld()) return
-      data = answer.data
-      visit().answers.set(path, data)
-      setState({ path, ...answer })
-      if (revision.value !== revisionBefore) await load()
+      if (!leave.signal.aborted && revision.value !== revisionBefore) await load()
     }
 
     load()

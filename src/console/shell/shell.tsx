@@ -21,7 +21,7 @@ import { Sidebar } from './sidebar.tsx'
 
 export function Shell({ current }: { current: Route }): VNode {
   const me = useResource<Me>('v1/me')
-  const stats = useResource<Stats>('v1/stats')
+  const stats = useResource<Stats>('v1/stats', { isCostly: true })
   const report = useResource<ProblemReport>('v1/problems').data
   const main = useRef<HTMLElement>(null)
 

@@ -18,14 +18,14 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
 
   await t.test('approves and denies on a phone, beside all the arguments', async (t) => {
     const lines = Array.from({ length: 40 }, (_, n) => `line ${n} ${'long'.repeat(n)}`)
-    const approved = await hold('A-1', { lines, text: 'x '.repeat(25_000), payee: 'the very last value' })
-    const denied = await hold('A-2', { account: 'DE\u202e21' })
+    const approved = await hold('P-1', { lines, text: 'x '.repeat(25_000), payee: 'the very last value' })
+    const denied = await hold('P-2', { account: 'DE\u202e21' })
     const page = await open('/approvals', { ...PHONE, token: TOKENS.dana })
-    const [first, second] = [rowOf(page, 'A-1'), rowOf(page, 'A-2')]
+    const [first, second] = [rowOf(page, 'P-1'), rowOf(page, 'P-2')]
     t.match(await first.locator('pre').innerText(), 'the very last value')
     t.notOk(await isClipped(first.locator('pre')))
     t.match(await second.locator('pre').innerText(), 'DE\\u202e21', 'a character that turns the text round is shown')
-    t.equal(timesRun('A-1'), 0)
+    t.equal(timesRun('P-1'), 0)
     await button(first, 'Approve').tap()
     t.same((await approved.applied).resultJson, { done: true })
     await sees(t, first.getByText('Approved by dana'))
@@ -33,7 +33,7 @@ export async function approvals(t: Test, browser: Browser): Promise<void> {
     await button(second, 'Deny').tap()
     t.match((await denied.applied).resultJson, { denied: true, reason: 'Refunded by phone' })
     await sees(t, second.getByText('Denied by dana'))
-    t.same([timesRun('A-1'), timesRun('A-2')], [1, 0])
+    t.same([timesRun('P-1'), timesRun('P-2')], [1, 0])
   })
 
   await t.test('approves and denies with the keyboard alone', async (t) => {

@@ -76,7 +76,7 @@ function Ending({ call }: { call: Call }): VNode {
         {ms !== null && ` after ${duration(ms)}`}
       </h2>
       {mishap && call.status === 'COMPLETED' && (
-        <p>The model was sent a result that says so, which the platform records as completed.</p>
+        <p>The model was sent an explanation as its result, which the platform records as completed.</p>
       )}
     </>
   )

@@ -107,7 +107,7 @@ function Search({ filters, tools }: { filters: Query; tools: ToolTotal[] }): VNo
       </select>
       <input
         aria-label="Value to find"
-        placeholder="Exact value, then Enter"
+        placeholder="Exact value"
         list={field === 'toolName' ? 'tool-names' : undefined}
         autocapitalize="off"
         spellcheck={false}

@@ -19,6 +19,7 @@ export function Problems({ report }: { report?: ProblemReport }): VNode | null {
             {count > 0 && (
               <p class="problem-count muted">
                 {count === 1 ? 'Once,' : `${plural(count, 'time')} in the last hour, the latest`} <Ago time={lastAt} />.{' '}
+                {code !== 'store_unwritable' && 'It stays here for an hour, even once it is mended. '}
                 {code === 'tools_failing' && <a href={links.calls({ execution: 'failed' })}>See the failed tools</a>}
               </p>
             )}

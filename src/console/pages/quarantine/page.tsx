@@ -28,7 +28,7 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
   const page = useResource<Deliveries>(withQuery('v1/quarantine', { limit: '20', cursor: query.cursor }), options)
   const advice = useResource<AdviceList>('v1/advice', { ...options, isCostly: true }).data?.advice
   const action = useAction()
-  const { withoutConversation = 0 } = stats ?? {}
+  const { quarantined = 0, withoutConversation = 0 } = stats ?? {}
   const replayButton = (
     <WriteButton needs="operate" action={action} look="primary" onClick={() => action.run(replay)}>
       <Icon name="again" /> Replay all
@@ -42,7 +42,7 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
           <code>ENVELOPE_CONVERSATION</code> at it, restart, and replay.
         </Notice>
       )}
-      {advice && <Suggestions advice={advice} />}
+      {advice && quarantined + withoutConversation > 0 && <Suggestions advice={advice} />}
       <Loaded from={page}>
         {({ deliveries, nextCursor }) => (
           <div class="stack" {...aim.listeners}>
