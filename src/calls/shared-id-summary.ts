@@ -1,6 +1,6 @@
 // The first calls that share an id each have a line in their `SharedId` record, which says what the index would: the
 // searches that admit the call, its scopes and its digests. That record is guessed like any other, so choosing among
-// them needs no scan. It doubles the rate of events whose ids are reused.
+// them needs no scan.
 import { crc32 } from 'node:zlib'
 import type { Call } from '../lifecycle/call.ts'
 import type { Scope, Search } from '../lifecycle/search.ts'
