@@ -4,6 +4,7 @@ import { readCommandLine } from './options.ts'
 import { quantity, table } from './report/figures.ts'
 import { describeMachine } from './report/machine.ts'
 import { approvals } from './scenarios/approvals.ts'
+import { batches } from './scenarios/batches.ts'
 import { bodies } from './scenarios/bodies.ts'
 import { forwarding } from './scenarios/forwarding.ts'
 import { gateway } from './scenarios/gateway.ts'
@@ -14,21 +15,28 @@ import { latency } from './scenarios/latency.ts'
 import { levelling } from './scenarios/levelling.ts'
 import { million } from './scenarios/million.ts'
 import { reads } from './scenarios/reads.ts'
+import { redaction } from './scenarios/redaction.ts'
 import { restart } from './scenarios/restart.ts'
+import { reusedIds } from './scenarios/reused-ids.ts'
 import type { Scenario } from './scenarios/scenario.ts'
 import { space } from './scenarios/space.ts'
 import { startup } from './scenarios/startup.ts'
 import { streams } from './scenarios/streams.ts'
 import { tools } from './scenarios/tools.ts'
+import { trips } from './scenarios/trips.ts'
 import { watching } from './scenarios/watching.ts'
 
 // The last four share stores that stay up once filled, so nothing else runs beside those.
 const SCENARIOS = {
   ingest,
+  'reused-ids': reusedIds,
+  batches,
+  redaction,
   inputs,
   bodies,
   growth,
   forwarding,
+  trips,
   latency,
   levelling,
   tools,

@@ -9,7 +9,8 @@ export interface Options {
   stores: Store[]
   appendfsync: string
   nodeFlags: string[]
-  chart?: string
+  chart: string
+  against?: string
 }
 
 const STORES: Store[] = ['embedded', 'redis']
@@ -41,7 +42,8 @@ export function readCommandLine<Scenario extends { summary: string }>(
       new Option('--appendfsync <policy>', 'of every Redis').choices(['everysec', 'always']).default('everysec'),
     )
     .option('--node-flags <flags>', 'for the service, such as "--cpu-prof --cpu-prof-dir=/tmp/profiles"', '')
-    .option('--chart <path>', 'where the ingest scenario writes an SVG chart')
+    .option('--chart <path>', 'where the ingest scenario writes its chart', 'bench/ingest.svg')
+    .option('--against <checkout>', 'another built toolhook, which the ingest scenario races too')
     .addHelpText('after', `\nScenarios:\n${list.join('\n')}`)
     .parse()
 

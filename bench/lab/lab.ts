@@ -5,9 +5,11 @@ import { type RedisServer, startRedis } from '../../test/fixtures/redis.ts'
 import { scratchDir } from '../../test/fixtures/scratch-dir.ts'
 import type { Settings } from '../../test/fixtures/service.ts'
 import type { Options, Store } from '../options.ts'
+import { PROGRESS_PATH } from '../peers/common.ts'
 import { Server, type ServerLaunch } from './server.ts'
 
-export const TOOLHOOK_BIN = resolve(import.meta.dirname, '../../dist/cli/main.js')
+export const binOf = (checkout: string): string => resolve(checkout, 'dist/cli/main.js')
+export const TOOLHOOK_BIN = binOf(resolve(import.meta.dirname, '../..'))
 const PEERS_DIR = resolve(import.meta.dirname, '../peers')
 
 export const STORE_NAMES: Record<Store, string> = { embedded: 'toolhook, embedded', redis: 'toolhook, Redis' }
@@ -16,9 +18,11 @@ export const STORE_NAMES: Record<Store, string> = { embedded: 'toolhook, embedde
 const PEERS = {
   'bare-fastify': { name: 'Bare Fastify (the limit)', needsRedis: false },
   octokit: { name: '@octokit/webhooks', needsRedis: false },
-  express: { name: 'Express + standardwebhooks', needsRedis: false },
+  sqlite: { name: 'Fastify + SQLite', needsRedis: false },
   'bullmq-events': { name: 'Fastify + BullMQ', needsRedis: true },
   'bullmq-results': { name: 'BullMQ queue and worker', needsRedis: true },
+  'bullmq-tools': { name: 'Fastify + BullMQ', needsRedis: true },
+  platform: { name: 'The platform', needsRedis: false },
 }
 
 export function upstreamAt({ url }: { url: string }): Settings {
@@ -50,15 +54,30 @@ export class Lab {
 
   /** The process is spawned last, so whoever times its start can begin when this returns. */
   spawnToolhook(store: Store, settings: Settings = {}, nodeFlags: string[] = []): Promise<Server> {
-    const cwd = scratchDir()
-    const args = [...nodeFlags, ...this.options.nodeFlags, TOOLHOOK_BIN, 'serve']
-    const env = { DATA_DIR: join(cwd, 'data'), ...settings }
-    return this.#spawn({ name: STORE_NAMES[store], args, cwd, env, readyPath: '/readyz' }, store === 'redis')
+    return this.#spawnBuild(
+      STORE_NAMES[store],
+      [...nodeFlags, ...this.options.nodeFlags, TOOLHOOK_BIN],
+      store,
+      settings,
+    )
+  }
+
+  /** The toolhook that is built in another checkout. */
+  async otherBuild(checkout: string, store: Store, settings: Settings = {}): Promise<Server> {
+    return (
+      await this.#spawnBuild(`${STORE_NAMES[store]} (${checkout})`, [binOf(checkout)], store, settings)
+    ).untilReady()
   }
 
   async peer(file: keyof typeof PEERS, settings: Settings = {}): Promise<Server> {
     const { name, needsRedis } = PEERS[file]
-    const launch = { name, args: [`${file}.ts`], cwd: PEERS_DIR, env: settings, readyPath: '/progress' }
+    const launch = {
+      name,
+      args: [`${file}.ts`],
+      cwd: PEERS_DIR,
+      env: { DATA_DIR: scratchDir(), ...settings },
+      readyPath: PROGRESS_PATH,
+    }
     return (await this.#spawn(launch, needsRedis)).untilReady()
   }
 
@@ -84,6 +103,12 @@ export class Lab {
   /** Stops everything, newest first. */
   async clear(): Promise<void> {
     for (const thing of this.#open.splice(0).reverse()) await thing.close()
+  }
+
+  #spawnBuild(name: string, nodeArguments: string[], store: Store, settings: Settings): Promise<Server> {
+    const cwd = scratchDir()
+    const env = { DATA_DIR: join(cwd, 'data'), ...settings }
+    return this.#spawn({ name, args: [...nodeArguments, 'serve'], cwd, env, readyPath: '/readyz' }, store === 'redis')
   }
 
   async #spawn(launch: Omit<ServerLaunch, 'redis'>, needsRedis: boolean): Promise<Server> {

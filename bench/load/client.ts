@@ -1,4 +1,7 @@
-import { Agent, type Dispatcher } from 'undici'
+import { createInterface } from 'node:readline'
+import type { Readable } from 'node:stream'
+import { Agent, type Dispatcher, request } from 'undici'
+import type { CallPage, CallView } from '../../src/calls/schemas.ts'
 import { AUTHORIZATION, type Post } from '../traffic/requests.ts'
 import { CONNECTIONS } from './wrk.ts'
 
@@ -29,8 +32,8 @@ export async function post(origin: string, { path, headers, body }: Post): Promi
   await succeed({ origin, path, method: 'POST', headers, body })
 }
 
-export async function postJson<Answer>(origin: string, request: Post): Promise<Answer> {
-  return JSON.parse(Buffer.concat(await succeed({ ...request, origin, method: 'POST' })).toString())
+export async function postJson<Answer>(origin: string, sent: Post): Promise<Answer> {
+  return JSON.parse(Buffer.concat(await succeed({ ...sent, origin, method: 'POST' })).toString())
 }
 
 export function get(url: string): Promise<Buffer[]> {
@@ -40,6 +43,32 @@ export function get(url: string): Promise<Buffer[]> {
 
 export async function getJson<Answer>(url: string): Promise<Answer> {
   return JSON.parse(Buffer.concat(await get(url)).toString())
+}
+
+/** The pages of `/v1/calls`, to the last. */
+export async function* getPages(origin: string, filters: Record<string, string>): AsyncIterable<CallView[]> {
+  const query = new URLSearchParams(filters)
+  for (;;) {
+    const { calls, nextCursor } = await getJson<CallPage>(`${origin}/v1/calls?${query}`)
+    yield calls
+    if (nextCursor === null) return
+    query.set('cursor', nextCursor)
+  }
+}
+
+/** For an answer that is too large to gather. */
+export async function download(url: string): Promise<Readable> {
+  const { statusCode, body } = await request(url, { headers: AUTHORIZATION, dispatcher })
+  if (statusCode !== 200) throw new Error(`${url} answered ${statusCode}: ${await body.text()}`)
+  return body
+}
+
+export async function* jsonLinesOf<Line>(input: Readable): AsyncIterable<Line> {
+  for await (const line of createInterface({ input })) yield JSON.parse(line)
+}
+
+export async function* getJsonLines<Line>(url: string): AsyncIterable<Line> {
+  yield* jsonLinesOf<Line>(await download(url))
 }
 
 export async function millisecondsOf(action: () => Promise<unknown>): Promise<number> {

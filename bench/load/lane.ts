@@ -5,6 +5,8 @@ import { prepare, replay } from './wrk.ts'
 
 export interface Traffic {
   post(index: number): Post
+  /** In a batch. Rates and costs then count events, not requests. */
+  eventsEach?: number | undefined
   /** Gets the server ready for that many requests in all, off the clock. */
   prime?(count: number): Promise<void>
   /** For work that may outlast its answer: waits until that many requests in all are done, and tells when they were. */
@@ -51,7 +53,7 @@ export class Lane {
 
   /** Sends as many as took that long last time. */
   sendFor(seconds: number): Promise<Round> {
-    return this.#burst(Math.ceil(this.#perSecond * seconds), seconds * 1.5)
+    return this.#burst(Math.ceil((this.#perSecond * seconds) / (this.#traffic.eventsEach ?? 1)), seconds * 1.5)
   }
 
   async send(count: number): Promise<Round> {
@@ -73,16 +75,21 @@ export class Lane {
     const drainedAt = (await this.#traffic.drained?.(this.sent)) ?? endedAt
     await server.untilRedisRests()
 
-    this.#perSecond = sent / (Math.max(endedAt, drainedAt) - startedAt)
-    const cpuMicrosecondsEach = ((server.cpuSeconds() - cpuBefore) * 1e6) / sent
+    const items = sent * (this.#traffic.eventsEach ?? 1)
+    this.#perSecond = items / (Math.max(endedAt, drainedAt) - startedAt)
+    const cpuMicrosecondsEach = ((server.cpuSeconds() - cpuBefore) * 1e6) / items
     return { count: sent, perSecond: this.#perSecond, cpuMicrosecondsEach }
   }
 }
 
-/** Runs the lanes by turns, so that a slow spell of the machine falls on all of them. Round 0 only warms up. */
+/**
+ * Runs the lanes by turns, so that a slow spell of the machine falls on all of them. Each round begins one lane further
+ * on, so that none always has the same place. Round 0 only warms up.
+ */
 export async function race(lanes: Lane[], rounds: number, run: (lane: Lane) => Promise<Round>): Promise<void> {
   for (let number = 0; number <= rounds; number++) {
-    for (const lane of lanes) {
+    const first = number % lanes.length
+    for (const lane of [...lanes.slice(first), ...lanes.slice(0, first)]) {
       const round = await run(lane)
       if (number > 0) lane.rounds.push(round)
     }

@@ -6,7 +6,7 @@ import type { Post } from '../traffic/requests.ts'
 
 export const CONNECTIONS = 64
 
-/** In memory, so that writing it does not compete with a journal for the disk. */
+/** In memory, so that writing it does not compete with a store for the disk. */
 const REQUESTS_FILE = `/dev/shm/toolhook-bench-${process.pid}`
 const SCRIPT = fileURLToPath(new URL('replay.lua', import.meta.url))
 const SECONDS_FOR_LAST_ANSWERS = 60

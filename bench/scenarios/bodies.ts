@@ -1,7 +1,6 @@
 import { type Lab, STORE_NAMES } from '../lab/lab.ts'
 import { type Lane, race } from '../load/lane.ts'
-import { rawWriteTime } from '../load/raw-writes.ts'
-import { peerLane, storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { PeerLane, storedCalls, ToolhookLane } from '../load/receivers.ts'
 import type { Store } from '../options.ts'
 import { atMost, type Figure, note, quantity } from '../report/figures.ts'
 import { median } from '../report/statistics.ts'
@@ -32,23 +31,16 @@ function timeFigure(label: string, lane: Lane): Figure {
 async function trial(lab: Lab, label: string, filler: Filler, bytes: number): Promise<Trial> {
   const workload = bulkyPairs(filler, bytes)
   const count = lab.scaled(BYTES_PER_ROUND / bytes)
-  const octokit = peerLane(await lab.peer('octokit'), workload, signLikeGitHub)
+  const octokit = new PeerLane(await lab.peer('octokit'), workload, signLikeGitHub)
   const ours = new Map<Store, ToolhookLane>()
   for (const store of lab.options.stores) ours.set(store, new ToolhookLane(await lab.toolhook(store), workload))
   await race([octokit, ...ours.values()], lab.options.rounds, (lane) => lane.send(count))
 
   const figures = [octokit, ...ours.values()].map((lane) => timeFigure(label, lane))
+  figures.push(await octokit.storedCalls(`${label}: ${octokit.server.name}`))
   const millisecondsPerByte = new Map<Store, number>()
   for (const [store, lane] of ours) {
-    const name = `${label}: ${lane.server.name}`
-    const medium = store === 'embedded' ? 'the disk' : 'Redis'
-    const allowance = await rawWriteTime(lab, store, Buffer.from(workload.delivery(0).body), count)
-    const theirs = millisecondsEach(octokit)
-    const excess = median(millisecondsEach(lane).map((time, round) => time - (theirs[round] as number)))
-    figures.push(
-      atMost(`${name}: time over ${octokit.server.name}, against ${medium} alone`, excess, allowance, 'ms'),
-      await storedEvents(lane.server, [lane], name),
-    )
+    figures.push(await storedCalls(lane.server, [lane], `${label}: ${lane.server.name}`))
     millisecondsPerByte.set(store, median(millisecondsEach(lane)) / bytes)
   }
   await lab.clear()

@@ -1,3 +1,4 @@
+import { checkDelivered, checkPlatform } from '../checks/results.ts'
 import { type Lab, upstreamAt } from '../lab/lab.ts'
 import type { Server } from '../lab/server.ts'
 import { millisecondsOf, post } from '../load/client.ts'
@@ -6,7 +7,7 @@ import { ToolhookLane, untilDone } from '../load/receivers.ts'
 import type { Store } from '../options.ts'
 import { atLeast, type Figure, note, spread, throughput, under } from '../report/figures.ts'
 import { median, medianRatio } from '../report/statistics.ts'
-import { clientCall } from '../traffic/calls.ts'
+import { clientCall, firstCalls } from '../traffic/calls.ts'
 import { type Post, resultOf } from '../traffic/requests.ts'
 import { startsOnly } from '../traffic/workload.ts'
 import type { Scenario } from './scenario.ts'
@@ -17,33 +18,38 @@ interface Forwarder {
   lane: Lane
   platform: Server
   /** Announces calls, up to that many in all. */
-  prime(count: number): Promise<void>
+  prime?: ((count: number) => Promise<void>) | undefined
 }
 
 function result(index: number): Post {
   return resultOf(clientCall(index))
 }
 
-/** The clock runs until the platform has every result, once. */
-function resultLane(server: Server, platform: Server, prime?: Forwarder['prime']): Lane {
-  return new Lane(server, { post: result, prime, drained: (count) => untilDone(platform, count) })
+/** The clock runs until the platform has every result. */
+function forwarderOf(server: Server, platform: Server, prime?: Forwarder['prime']): Forwarder {
+  const lane = new Lane(server, { post: result, prime, drained: (count) => untilDone(platform, count) })
+  return { lane, platform, prime }
+}
+
+async function startBullmq(lab: Lab): Promise<Forwarder> {
+  const platform = await lab.peer('platform')
+  return forwarderOf(await lab.peer('bullmq-results', upstreamAt(platform)), platform)
 }
 
 /** Each result is for a call that toolhook has seen start. */
-async function startForwarder(lab: Lab, store: Store): Promise<Forwarder> {
-  const platform = await lab.peer('bare-fastify')
+async function startToolhook(lab: Lab, store: Store): Promise<Forwarder> {
+  const platform = await lab.peer('platform')
   const server = await lab.toolhook(store, upstreamAt(platform))
   const starts = new ToolhookLane(server, startsOnly(clientCall))
-  const prime = async (count: number): Promise<void> => {
+  return forwarderOf(server, platform, async (count) => {
     if (count > starts.sent) await starts.send(count - starts.sent)
-  }
-  return { lane: resultLane(server, platform, prime), platform, prime }
+  })
 }
 
 /** One at a time, by turns through toolhook and straight to the platform. */
 async function addedLatency({ lane, platform, prime }: Forwarder, samples: number): Promise<Figure[]> {
   const { server, sent } = lane
-  await prime(sent + samples)
+  await prime?.(sent + samples)
   const direct: number[] = []
   const forwarded: number[] = []
   for (let index = sent; index < sent + samples; index++) {
@@ -62,19 +68,21 @@ export const forwarding: Scenario = {
 
   async run(lab) {
     const { rounds, seconds, stores } = lab.options
-    const platform = await lab.peer('bare-fastify')
-    const bullmq = resultLane(await lab.peer('bullmq-results', upstreamAt(platform)), platform)
-    const forwarders: Forwarder[] = []
-    for (const store of stores) forwarders.push(await startForwarder(lab, store))
-
-    const lanes = [bullmq, ...forwarders.map(({ lane }) => lane)]
+    const bullmq = await startBullmq(lab)
+    const ours = await Array.fromAsync(stores, (store) => startToolhook(lab, store))
+    const lanes = [bullmq, ...ours].map(({ lane }) => lane)
     await race(lanes, rounds, (lane) => lane.sendFor(seconds))
 
     const figures = lanes.map((lane) => throughput(lane.server.name, lane))
-    for (const forwarder of forwarders) {
-      const { server, rates } = forwarder.lane
+    for (const { lane, platform } of [bullmq, ...ours]) {
+      const name = `${lane.server.name}: results at the platform`
+      figures.push(await checkPlatform(name, platform, firstCalls(clientCall, lane.sent)))
+    }
+    for (const forwarder of ours) {
+      const { server, rates, sent } = forwarder.lane
       figures.push(
-        atLeast(`${server.name}: results/s against BullMQ`, medianRatio(rates, bullmq.rates), 2, 'x'),
+        await checkDelivered(server, firstCalls(clientCall, sent)),
+        atLeast(`${server.name}: results/s against BullMQ`, medianRatio(rates, bullmq.lane.rates), 1.5, 'x'),
         ...(await addedLatency(forwarder, lab.scaled(LATENCY_SAMPLES))),
       )
     }

@@ -21,7 +21,7 @@ export const gateway: Scenario = {
 
   run: (lab) =>
     lab.onEachStore(async (store) => {
-      const platform = await lab.peer('bare-fastify')
+      const platform = await lab.peer('platform')
       const upstream = upstreamAt(platform)
       const server = await lab.toolhook(store, { ...upstream, TOOL_HANDLERS: `*=${platform.url}` })
       const samples = lab.scaled(SAMPLES)

@@ -1,6 +1,6 @@
 import type { Lab } from '../lab/lab.ts'
 import type { Server } from '../lab/server.ts'
-import { storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { storedCalls, ToolhookLane } from '../load/receivers.ts'
 import { atMost, type Figure, note, quantity } from '../report/figures.ts'
 import { median, medianRatio } from '../report/statistics.ts'
 import { type Call, conversation, usualCall } from '../traffic/calls.ts'
@@ -47,7 +47,7 @@ async function grow(lab: Lab, server: Server, shape: Shape): Promise<Figure[]> {
   return [
     note(`${name}: first and last tenth`, `${quantity(median(first), '/s')}, ${quantity(median(last), '/s')}`),
     atMost(`${name}: slowdown`, medianRatio(first, last), 1.5, 'x'),
-    await storedEvents(server, lanes, name),
+    await storedCalls(server, lanes, name),
   ]
 }
 

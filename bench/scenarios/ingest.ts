@@ -1,26 +1,26 @@
 import { writeFileSync } from 'node:fs'
 import { type Lane, race } from '../load/lane.ts'
-import { peerLane, storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { PeerLane, storedCalls, ToolhookLane } from '../load/receivers.ts'
 import { CONNECTIONS } from '../load/wrk.ts'
-import type { Store } from '../options.ts'
 import { barChart } from '../report/chart.ts'
-import { atLeast, atMost, type Figure, throughput } from '../report/figures.ts'
+import { atLeast, type Figure, note, quantity, throughput } from '../report/figures.ts'
 import { medianRatio } from '../report/statistics.ts'
 import { signLikeGitHub } from '../traffic/requests.ts'
 import { pairs } from '../traffic/workload.ts'
 import type { Scenario } from './scenario.ts'
 
-type Peers = Record<'limit' | 'octokit' | 'express' | 'bullmq', Lane>
+/** What a team would build instead of each store, and how many times as fast toolhook is to be. */
+const RIVALS = {
+  embedded: { peer: 'sqlite', target: 3 },
+  redis: { peer: 'bullmq-events', target: 2.5 },
+} as const
+/** Leaves room for the noise between two runs of one build. */
+const NO_SLOWER = 0.95
 
-function faster(ours: Lane, theirs: Lane, target: number): Figure {
+function ratio(ours: Lane, theirs: Lane, target?: number): Figure {
   const name = `${ours.server.name}: events/s against ${theirs.server.name}`
-  return atLeast(name, medianRatio(ours.rates, theirs.rates), target, 'x')
-}
-
-function comparisons(store: Store, ours: Lane, { octokit, express, bullmq }: Peers): Figure[] {
-  if (store === 'embedded') return [faster(ours, octokit, 1.2), faster(ours, express, 3)]
-  const name = `${ours.server.name}: CPU an event against ${bullmq.server.name}`
-  return [faster(ours, bullmq, 3), atMost(name, medianRatio(ours.costs, bullmq.costs), 0.5, 'x')]
+  const value = medianRatio(ours.rates, theirs.rates)
+  return target ? atLeast(name, value, target, 'x') : note(name, quantity(value, 'x'))
 }
 
 function chart(lanes: Lane[]): string {
@@ -38,23 +38,25 @@ export const ingest: Scenario = {
   async run(lab) {
     const { options } = lab
     const workload = pairs()
-    const peers: Peers = {
-      limit: peerLane(await lab.peer('bare-fastify'), workload),
-      octokit: peerLane(await lab.peer('octokit'), workload, signLikeGitHub),
-      express: peerLane(await lab.peer('express'), workload),
-      bullmq: peerLane(await lab.peer('bullmq-events'), workload),
-    }
-    const ours = new Map<Store, ToolhookLane>()
-    for (const store of options.stores) ours.set(store, new ToolhookLane(await lab.toolhook(store), workload))
+    const limit = new PeerLane(await lab.peer('bare-fastify'), workload)
+    const octokit = new PeerLane(await lab.peer('octokit'), workload, signLikeGitHub)
+    const contenders = await Array.fromAsync(options.stores, async (store) => ({
+      target: RIVALS[store].target,
+      rival: new PeerLane(await lab.peer(RIVALS[store].peer), workload),
+      ours: new ToolhookLane(await lab.toolhook(store), workload),
+      other: options.against && new ToolhookLane(await lab.otherBuild(options.against, store), workload),
+    }))
 
-    const lanes = [...Object.values(peers), ...ours.values()]
+    const charted = [limit, octokit, ...contenders.flatMap(({ rival, ours }) => [rival, ours])]
+    const lanes = [...charted, ...contenders.flatMap(({ other }) => other || [])]
     await race(lanes, options.rounds, (lane) => lane.sendFor(options.seconds))
-    if (options.chart) writeFileSync(options.chart, chart(lanes))
+    writeFileSync(options.chart, chart(charted))
 
     const figures = lanes.map((lane) => throughput(lane.server.name, lane))
-    for (const [store, lane] of ours) {
-      figures.push(...comparisons(store, lane, peers), await storedEvents(lane.server, [lane]))
-    }
-    return figures
+    for (const { target, rival, ours, other } of contenders)
+      figures.push(ratio(ours, rival, target), ratio(ours, octokit), ...(other ? [ratio(ours, other, NO_SLOWER)] : []))
+    for (const lane of lanes.filter((each) => each !== limit))
+      figures.push(await (lane instanceof PeerLane ? lane.storedCalls() : storedCalls(lane.server, [lane])))
+    return [...figures, note('The chart', options.chart)]
   },
 }

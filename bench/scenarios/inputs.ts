@@ -1,12 +1,12 @@
 import { race } from '../load/lane.ts'
-import { storedEvents, ToolhookLane } from '../load/receivers.ts'
+import { storedCalls, ToolhookLane } from '../load/receivers.ts'
 import { atLeast, throughput } from '../report/figures.ts'
 import { medianRatio } from '../report/statistics.ts'
 import { UNUSUAL_WORKLOADS } from '../traffic/variants.ts'
 import { pairs } from '../traffic/workload.ts'
 import type { Scenario } from './scenario.ts'
 
-/** There are a dozen workloads, and all their calls have to fit the default memory budget. */
+/** There are a dozen workloads. */
 const SHARE_OF_A_ROUND = 0.2
 /** No input may be several times slower than its neighbours. */
 const SLOWEST_ALLOWED = 0.5
@@ -31,7 +31,7 @@ export const inputs: Scenario = {
         ...unusual.map(({ name, lane }) =>
           atLeast(`${server.name}: ${name}`, medianRatio(lane.rates, usual.rates), SLOWEST_ALLOWED, 'x'),
         ),
-        await storedEvents(server, lanes),
+        await storedCalls(server, lanes),
       ]
     }),
 }

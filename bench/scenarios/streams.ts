@@ -8,7 +8,7 @@ import { type Figure, note, quantity, spread, under } from '../report/figures.ts
 import { percentile } from '../report/statistics.ts'
 import { conversation, usualCall } from '../traffic/calls.ts'
 import { signStandard } from '../traffic/requests.ts'
-import { pairs } from '../traffic/workload.ts'
+import { deliveryAt, pairs } from '../traffic/workload.ts'
 import type { Scenario } from './scenario.ts'
 
 async function openStreams(lab: Lab, urls: string[]): Promise<Program> {
@@ -33,7 +33,7 @@ async function trial(lab: Lab, store: Store, isFiltered: boolean): Promise<Figur
   const workload = pairs({ call: (number) => ({ ...usualCall(number), ...conversation(number % streams) }) })
   let events = 0
   const schedule = { perSecond: 200, seconds: lab.scaled(8), warmUpSeconds: lab.scaled(2) }
-  const latencies = await openLoop(schedule, () => post(server.url, signStandard(workload.delivery(events++))))
+  const latencies = await openLoop(schedule, () => post(server.url, signStandard(deliveryAt(workload, events++))))
 
   // Cutting readers off would keep ingest quick, so the figure counts only if they all got everything.
   const changes = isFiltered ? events : events * streams

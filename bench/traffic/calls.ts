@@ -52,3 +52,7 @@ export function usualCall(number: number): Call {
 export function clientCall(number: number): Call {
   return { ...usualCall(number), serverId: CLIENT_SERVER_ID, resultJson: `{"found":${number}}`, outcome: 'COMPLETED' }
 }
+
+export function firstCalls(series: CallSeries, count: number): Call[] {
+  return Array.from({ length: count }, (_, number) => series(number))
+}

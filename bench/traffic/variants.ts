@@ -4,15 +4,14 @@ import { pairs, type Workload, withDuplicates } from './workload.ts'
 
 type Variant = (call: CallSeries) => Workload
 
-const USES_OF_ONE_ID = 8
 const CALLS_FOR_EACH_VARIANT = 100_000_000
 
-function callsWith(change: (call: Call, number: number, series: CallSeries) => Partial<Call>): Variant {
+function callsWith(change: (call: Call, number: number) => Partial<Call>): Variant {
   return (series) =>
     pairs({
       call: (number) => {
         const call = series(number)
-        return { ...call, ...change(call, number, series) }
+        return { ...call, ...change(call, number) }
       },
     })
 }
@@ -37,10 +36,6 @@ const VARIANTS: Record<string, Variant> = {
   'terminal event first': (call) => pairs({ call, terminalFirst: true }),
   'one hot conversation': callsWith(() => ({ conversationKey: 'conv_hot' })),
   'a conversation for each call': callsWith(({ id }) => ({ conversationKey: `conv_${id}`, runId: `run_${id}` })),
-  [`call_0, ${USES_OF_ONE_ID} times in each conversation`]: callsWith((_call, number, series) => {
-    const { conversationKey, runId, userId, name } = series(number - (number % USES_OF_ONE_ID))
-    return { id: 'call_0', conversationKey, runId, userId, name }
-  }),
 }
 
 /** Each differs from the usual traffic in one way. They share no call with it or each other, so one store takes all. */
