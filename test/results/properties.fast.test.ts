@@ -29,6 +29,7 @@ const turn = fc.record({
 const history = fc.record({
   answeredBy: fc.constantFrom('handler', 'key', 'key', 'client', 'client'),
   lacksListing: sometimes,
+  isCalm: sometimes,
   turns: fc.array(turn, { minLength: 3, maxLength: 5, size: 'max' }),
 })
 
@@ -76,7 +77,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       { intervalMs: 1 },
     )
 
-  const property = fc.property(history, async ({ answeredBy, lacksListing, turns }) => {
+  const property = fc.property(history, async ({ answeredBy, lacksListing, isCalm, turns }) => {
     const { conversationKey } = clientCall()
     const [calls, events, starts, keys] = [[], [], new Map(), new Map()]
     const results = () => platform.applied.filter(({ call }) => call.conversationKey === conversationKey)
@@ -119,13 +120,13 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       calls.push(call)
       events.push(start)
       await atRest()
-      crashes = [crash]
-      for (const fault of faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
+      crashes = isCalm ? [] : [crash]
+      for (const fault of isCalm ? [] : faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
       if (listingFails) platform.misbehave('fail', { conversationKey, on: 'list', times: 1 })
       if (startIsPrompt) await deliver(start, n)
 
       for (const [step, back] of steps) {
-        const { runId } = calls.at(answeredBy === 'key' ? -1 - (back % calls.length) : -1)
+        const { runId } = (answeredBy === 'key' && back > 1 && last) || call
         const isAnswering = step === 'answer'
         if (isAnswering && !keys.has(runId)) await deliver(starts.get(runId), back)
         if (step === 'event') await deliver(events.at(back < 3 ? -1 : -1 - (back % events.length)), back)
