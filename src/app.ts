@@ -268,6 +268,7 @@ function sweepsOf(
     every(MINUTE, () => forgetOldShownCalls(database)),
     // The migration has a use for expired jobs.
     every(MINUTE, async () => (await migrator.isDone()) && deleteDue(database, JOB, EXPIRING_JOBS, Date.now())),
+    every(2 * SECOND, () => calls.redaction.agreeOnKey(database)),
     every(2 * SECOND, () => problems.save()),
     every(MINUTE, () => problems.removeExpired()),
     every(30 * SECOND, () => refreshNamedTools(database, calls)),
@@ -281,7 +282,7 @@ export function buildApp(foundations: Foundations): App {
   const running = buildRunning(core)
   const eraser = new Eraser({
     ...core,
-    deliveries: new LooseDeliveries(database, receiving.quarantine, receiving.rules),
+    deliveries: new LooseDeliveries(database, calls, receiving.quarantine, receiving.rules),
   })
   const forwarder = new Forwarder(database, calls, worker, platform)
   const migrator = new Migrator(database, migrations(calls), log)

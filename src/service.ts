@@ -98,8 +98,8 @@ export async function buildService(settings: Settings, log: Logger, tracing?: Tr
     for (; ; await sleep(RETRY_STORE_MS, undefined, { signal }))
       try {
         await refuseUnfinishedRestore(database)
-        await app.redaction.open(database, stopping.signal)
-        return await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal })
+        await prepareStore(settings, database, firstFormat, { kinds: KINDS, log, signal })
+        return void (await app.redaction.agreeOnKey(database))
       } catch (error) {
         if (!(error instanceof ApiError)) throw error
         // Redis comes back by itself, and the store logs why it is away.

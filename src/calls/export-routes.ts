@@ -13,7 +13,6 @@ import type { CallViews } from './view.ts'
 interface Parts {
   readonly finder: Finder
   readonly views: CallViews
-  readonly migrator: { untilDone(signal: AbortSignal): Promise<void> }
 }
 
 const PAGE_SIZE = 200
@@ -30,7 +29,7 @@ const schema = routeSchema({
   },
 })
 
-export const exportRoutes: Routes<Parts> = async (server, { finder, views, migrator }) => {
+export const exportRoutes: Routes<Parts> = async (server, { finder, views }) => {
   async function* linesOf(pages: AsyncIterable<readonly Call[]>): AsyncIterable<Buffer> {
     for await (const calls of pages) {
       // In JSON a line break can only be spacing.
@@ -45,10 +44,7 @@ export const exportRoutes: Routes<Parts> = async (server, { finder, views, migra
   server.get(
     '/v1/export',
     { schema, exposeHeadRoute: false, config: { room: 'downloads' } },
-    async ({ query }, reply) => {
-      const [selection, signal] = [new Selection(query), untilClosed(reply)]
-      await migrator.untilDone(signal)
-      return sendLines(reply, linesOf(finder.pages(selection, PAGE_SIZE, signal)))
-    },
+    async ({ query }, reply) =>
+      sendLines(reply, linesOf(finder.pages(new Selection(query), PAGE_SIZE, untilClosed(reply)))),
   )
 }

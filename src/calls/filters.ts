@@ -45,7 +45,7 @@ type Wanted = Required<CallFilters>
 interface Condition {
   readonly ofState?: (state: State) => boolean
   readonly ofCall?: (call: Call) => boolean
-  /** Asked last, and of the call as readers see it. */
+  /** Asked last, and of the call as readers see it. Masking is costly, so the stored call must pass first. */
   readonly ofShown?: (call: Call) => boolean
   /** It holds every match. */
   readonly index?: Index
@@ -107,7 +107,7 @@ export class Selection {
       !call.erased &&
       this.allows({ status: statusOf(call), isClientTool: isClientTool(call), overdue }) &&
       this.#conditions.every(({ ofCall }) => ofCall?.(call) ?? true) &&
-      this.#conditions.every(({ ofShown }) => ofShown?.(shown(call)) ?? true)
+      this.#conditions.every(({ ofShown }) => !ofShown || (ofShown(call) && ofShown(shown(call))))
     )
   }
 }

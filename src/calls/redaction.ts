@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Call } from '../lifecycle/call.ts'
 import type { CallEvent } from '../lifecycle/event.ts'
 import { hasNewText, maskedCall, maskerFor, withoutSpentValues } from '../lifecycle/masking.ts'
@@ -7,7 +6,6 @@ import type { Caller } from '../server/access.ts'
 import type { Database } from '../store/database.ts'
 import { globalId } from '../store/ids.ts'
 import { jsonKind } from '../store/kind.ts'
-import { ApiError } from '../support/errors.ts'
 import { excerpt } from '../support/excerpt.ts'
 import { KeyNames } from '../support/masking/keys.ts'
 
@@ -15,40 +13,34 @@ import { KeyNames } from '../support/masking/keys.ts'
 export const SEAL_KEY = jsonKind<string>('k', 'seal_key')
 const SEAL_KEY_ID = globalId(SEAL_KEY, 'digests')
 
-export async function sealKeyIn(database: Database): Promise<string> {
-  const stored = await database.get(SEAL_KEY, SEAL_KEY_ID)
-  if (stored) return stored
-  const made = randomBytes(16).toString('base64url')
-  return database.transactEvenWhenFull(SEAL_KEY_ID, (transaction) => {
-    const key = transaction.guess(SEAL_KEY, SEAL_KEY_ID) ?? made
-    transaction.put(SEAL_KEY, SEAL_KEY_ID, key)
-    return key
-  })
-}
-
-/** What a peer said past this cannot reach an excerpt, however much before it is masked. */
-const LONGEST_MASKED_ANSWER = 256 * 1024
-const RETRY_STORE_MS = 200
+/** Of a longer answer, only this much is masked. */
+const LONGEST_MASKED_ANSWER = 32 * 1024
 
 /** REDACT. `Calls` stores nothing, and `CallViews` shows nothing, that has not been through here. */
 export class Redaction {
   readonly #names: KeyNames | undefined
-  #key = ''
+  #key = randomBytes(16).toString('base64url')
 
   constructor(names?: readonly string[]) {
     this.#names = names && new KeyNames(names)
   }
 
-  /** Before the store is used. */
-  async open(database: Database, signal: AbortSignal): Promise<void> {
-    while (this.#names && !this.#key) {
-      try {
-        this.#key = await sealKeyIn(database)
-      } catch (error) {
-        if (!(error instanceof ApiError)) throw error
-        await sleep(RETRY_STORE_MS, undefined, { signal })
-      }
-    }
+  /** The store's key. A store without one, such as a Redis that was emptied, is given the one that is in use here. */
+  async keyIn(database: Database): Promise<string> {
+    this.#key =
+      (await database.get(SEAL_KEY, SEAL_KEY_ID)) ??
+      (await database.transactEvenWhenFull(SEAL_KEY_ID, (transaction) => {
+        const key = transaction.guess(SEAL_KEY, SEAL_KEY_ID) ?? this.#key
+        transaction.put(SEAL_KEY, SEAL_KEY_ID, key)
+        return key
+      }))
+    return this.#key
+  }
+
+  /** Before the store is used, and as a sweep. */
+  async agreeOnKey(database: Database): Promise<false> {
+    if (this.#names) await this.keyIn(database)
+    return false
   }
 
   stored(before: Call | undefined, call: Call): Call {
@@ -57,7 +49,7 @@ export class Redaction {
 
   /** This also masks a call that was stored before the setting. */
   shown(call: Call): Call {
-    return this.#names ? maskedCall(call, this.#names, this.#key) : call
+    return this.#names ? maskedCall(call, { names: this.#names, key: this.#key }) : call
   }
 
   /** Whether anything would be masked in this event of the call. */
@@ -70,9 +62,14 @@ export class Redaction {
     return this.#names !== undefined && role !== 'admin'
   }
 
-  /** The start of what a peer said about the call. It is masked first, or the cut could leave half a value. */
-  excerpt(call: Call, said: string): string {
+  /** The start of what a peer said about these calls. It is masked first, or the cut could leave half a value. */
+  excerpt(calls: readonly Call[], said: string): string {
     if (!this.#names) return excerpt(said)
-    return excerpt(maskerFor(this.shown(call), this.#names, this.#key).text(said.slice(0, LONGEST_MASKED_ANSWER)))
+    const masker = maskerFor(
+      calls.map((call) => this.shown(call)),
+      { names: this.#names, key: this.#key },
+    )
+    const start = said.slice(0, LONGEST_MASKED_ANSWER)
+    return excerpt(start === said ? masker.text(said) : masker.cutText(start))
   }
 }

@@ -1,5 +1,6 @@
 // What belongs to the user or the conversation that is being erased.
 
+import { CONVERSATION, conversationIdOf, conversationsOfUser } from '../calls/conversations.ts'
 import { fieldIndex } from '../calls/indexes.ts'
 import { CALL } from '../calls/kind.ts'
 import type { Call } from '../lifecycle/call.ts'
@@ -7,7 +8,7 @@ import { userIn } from '../platform/client.ts'
 import type { Database } from '../store/database.ts'
 import { eachPage } from '../store/paging.ts'
 import { ApiError } from '../support/errors.ts'
-import { isJson } from '../support/json/values.ts'
+import { unescaped } from '../support/json/escapes.ts'
 import type { KeptDelivery } from '../webhooks/quarantine/kept-delivery.ts'
 import type { ErasureRequest } from './schemas.ts'
 
@@ -24,9 +25,10 @@ export function targetOf({ userId, conversationKey }: ErasureRequest): Target {
   throw new ApiError('invalid_request', 'give exactly one of userId and conversationKey')
 }
 
-/** In small pages, so that events never wait long behind them. */
-export async function* callsWith(database: Database, field: Target['field'], id: string): AsyncIterable<Call[]> {
-  for await (const { found } of eachPage(database, CALL, { indexes: [fieldIndex(field, id)], limit: PAGE_SIZE }))
+/** In small pages, so that events never wait long behind them. Newest first, so that new calls cannot prolong it. */
+async function* callsWith(database: Database, field: Target['field'], id: string): AsyncIterable<Call[]> {
+  const query = { indexes: [fieldIndex(field, id)], descending: true, limit: PAGE_SIZE }
+  for await (const { found } of eachPage(database, CALL, query))
     yield found.map(({ value }) => value).filter((call) => call[field] === id)
 }
 
@@ -47,16 +49,17 @@ export async function* callsOf(database: Database, { field, id }: Target): Async
   }
 }
 
-/** A delivery need not be valid JSON, so each quoted text is tried, from every quote. */
+/** The ids of the conversations that may be remembered or watched for the target, even without a call. */
+export async function* conversationsOf(database: Database, { field, id }: Target): AsyncIterable<string[]> {
+  if (field === 'conversationKey') return yield [conversationIdOf(id)]
+  const query = { indexes: [conversationsOfUser(id)], limit: PAGE_SIZE }
+  for await (const { found } of eachPage(database, CONVERSATION, query)) yield found.map(({ value }) => value.id)
+}
+
+/** A delivery need not be valid JSON, and may have its JSON inside a string. */
 function holdsAsString(text: string, id: string): boolean {
-  if (text.includes(JSON.stringify(id))) return true
-  if (!text.includes('\\')) return false
-  const longest = 6 * id.length + 2
-  for (let start = text.indexOf('"'); start !== -1; start = text.indexOf('"', start + 1)) {
-    const quoted = /^"(?:[^"\\]|\\.)*"/.exec(text.slice(start, start + longest))?.[0]
-    if (quoted?.includes('\\') && isJson(quoted) && JSON.parse(quoted) === id) return true
-  }
-  return false
+  const plain = unescaped(text)
+  return [plain, unescaped(plain)].some((each) => each.includes(`"${id}"`))
 }
 
 export function namesTarget({ bytes, headers, batch }: KeptDelivery, { id }: Target): boolean {

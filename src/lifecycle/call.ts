@@ -7,6 +7,7 @@ import { argumentsIn, type CallEvent, haveSameArguments } from './event.ts'
 import type { Execution } from './execution.ts'
 import { afterCallEnded, afterResultArrived, isInHand } from './execution.ts'
 import type { Comparable, Seal } from './seal.ts'
+import { sealOf } from './seal.ts'
 import { afterEnding, type Submission } from './submission.ts'
 import { type Anomaly, phaseOf, type Status } from './vocabulary.ts'
 
@@ -112,13 +113,24 @@ export function argumentSourceOf(call: Call): CallEvent | undefined {
   return openingOf(call) ?? endingOf(call)
 }
 
+/** None, where the listing's arguments stand. */
+function eventWithArguments(call: Call): CallEvent | undefined {
+  return call.execution?.argumentsFrom === 'listing' ? undefined : argumentSourceOf(call)
+}
+
 export function argumentsOf(call: Call): string {
-  const source = call.execution?.argumentsFrom === 'listing' ? undefined : argumentSourceOf(call)
+  const source = eventWithArguments(call)
   return source ? argumentsIn(source) : (call.listedArguments ?? EMPTY_OBJECT)
 }
 
 export function realArgumentsOf(call: Call): string {
   return call.masking?.realArguments ?? argumentsOf(call)
+}
+
+/** Not so if they were masked while the call had no run to keep them for. */
+export function hasRealArguments(call: Call): boolean {
+  const { seal } = eventWithArguments(call) ?? listedArgumentsToCompare(call)
+  return !seal || sealOf(seal.key, realArgumentsOf(call)).exact === seal.exact
 }
 
 export function listedArgumentsToCompare({ listedArguments, masking }: Call): Comparable {

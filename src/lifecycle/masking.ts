@@ -1,41 +1,24 @@
 // What REDACT does to a call. The same rule masks it on its way into the store and on its way out to a reader.
 
+import { crc32 } from 'node:zlib'
+import { mayBeCut } from '../support/excerpt.ts'
 import type { Span } from '../support/json/scan.ts'
-import { skipSpace, textOf } from '../support/json/scan.ts'
 import { Fingerprints } from '../support/masking/fingerprints.ts'
-import type { Edit } from '../support/masking/keys.ts'
-import { eachMember, edited, type KeyNames, plainKey, shifted } from '../support/masking/keys.ts'
+import type { KeyNames } from '../support/masking/keys.ts'
 import { Masker } from '../support/masking/masker.ts'
+import type { Edit } from '../support/text-edits.ts'
+import { edited, shifted } from '../support/text-edits.ts'
 import type { Call } from './call.ts'
 import { argumentsOf, endingOf } from './call.ts'
 import type { CallEvent } from './event.ts'
 import { sealed } from './event.ts'
 import { isOpen } from './execution.ts'
+import { draftsOf, editsOf } from './masked-fields.ts'
 import { sealOf } from './seal.ts'
 import type { Submission } from './submission.ts'
 import { isGivenUp, isUnsettled, resultToCompare } from './submission.ts'
 
-/** A call keeps this many, which bounds its size. The texts that it holds at the time are masked with them all. */
-const MOST_FINGERPRINTS = 256
-
-const DATA_KEYS = new Set(['argumentsjson', 'resultjson'])
-const REPORT_KEYS = new Set(['endreason', 'error'])
-
-/** For a delivery or a ClientToolResult. A field that is repeated, or spelled twice, is masked each time. */
-function editsOf(json: string, masker: Masker, keys: ReadonlySet<string>): Edit[] {
-  const edits: Edit[] = []
-  const isField = (key: string): boolean => DATA_KEYS.has(plainKey(key)) || REPORT_KEYS.has(plainKey(key))
-  eachMember(json, skipSpace(json, 0), isField, (key, span) => {
-    if (!keys.has(plainKey(key))) return
-    const written = textOf(json, span)
-    const text = keys === DATA_KEYS ? masker.data(written) : masker.report(written)
-    if (text !== written) edits.push({ span, text })
-  })
-  return edits
-}
-
-function maskedEvent(event: CallEvent, masker: Masker, keys: ReadonlySet<string>, key: string): CallEvent {
-  const edits = editsOf(event.body, masker, keys)
+function maskedEvent(event: CallEvent, edits: readonly Edit[], key: string): CallEvent {
   if (edits.length === 0) return event
   const moved = (span: Span | null): Span | null => span && shifted(span, edits)
   return {
@@ -48,25 +31,27 @@ function maskedEvent(event: CallEvent, masker: Masker, keys: ReadonlySet<string>
   }
 }
 
-function maskedSubmission(submission: Submission, masker: Masker, keys: ReadonlySet<string>, key: string): Submission {
-  const text = edited(submission.text, editsOf(submission.text, masker, keys))
-  if (text === submission.text) return submission
+function maskedSubmission(submission: Submission, edits: readonly Edit[], key: string): Submission {
+  if (edits.length === 0) return submission
   return {
     ...submission,
-    text,
+    text: edited(submission.text, edits),
     masked: submission.masked ?? { seal: sealOf(key, resultToCompare(submission).text), realText: submission.text },
   }
 }
 
-function withMaskedExcerpts(call: Call, masker: Masker): Call {
+/** What peers and people said. An excerpt that was cut before a value was known may end in half of it. */
+function withMaskedWords(call: Call, masker: Masker, hasLearnt: boolean): Call {
   const { submission, execution } = call
-  const masked = (text: string | null): string | null => text && masker.text(text)
+  const masked = (text: string | null): string | null =>
+    text && (hasLearnt && mayBeCut(text) ? masker.cutText(text) : masker.text(text))
   return {
     ...call,
     submission: submission && { ...submission, lastError: masked(submission.lastError) },
     execution: execution && {
       ...execution,
       attempts: execution.attempts.map((each) => ({ ...each, detail: masked(each.detail) })),
+      decision: execution.decision && { ...execution.decision, reason: masked(execution.decision.reason) },
     },
   }
 }
@@ -77,38 +62,56 @@ function textsOf({ events, submission, listedArguments, execution }: Call): (str
     submission?.text,
     submission?.lastError,
     listedArguments,
+    execution?.decision?.reason,
     ...(execution?.attempts.map(({ detail }) => detail) ?? []),
   ]
 }
 
-export function maskerFor({ masking }: Pick<Call, 'masking'>, names: KeyNames, key: string): Masker {
-  return new Masker(names, new Fingerprints(key, masking?.fingerprints))
+/** REDACT, with the store's key. */
+export interface MaskingRule {
+  readonly names: KeyNames
+  readonly key: string
+}
+
+/** One that knows the values that have been masked in these calls. */
+export function maskerFor(calls: readonly Call[], { names, key }: MaskingRule): Masker {
+  const known = calls.flatMap(({ masking }) => masking?.fingerprints ?? [])
+  return new Masker(names, new Fingerprints(crc32(key), known))
 }
 
 /** Gives the call itself if nothing in it can need masking. Masking it again changes nothing. */
-export function maskedCall(real: Call, names: KeyNames, key: string): Call {
+export function maskedCall(real: Call, rule: MaskingRule): Call {
+  const { names, key } = rule
   if (!real.masking && !textsOf(real).some((text) => text && names.mayBeIn(text))) return real
-  const masker = maskerFor(real, names, key)
+  const masker = maskerFor([real], rule)
+  const { fingerprints } = masker
+  const knownCount = fingerprints.count
+
+  // Every text is drafted before any is finished, since a report may quote a value from any other.
   const listedArguments = real.listedArguments && masker.data(real.listedArguments)
-  let call: Call = { ...real, listedArguments }
-  // Data goes first, as it teaches the masker the values that the reports may quote.
-  for (const keys of [DATA_KEYS, REPORT_KEYS])
-    call = {
-      ...call,
-      events: call.events.map((event) => maskedEvent(event, masker, keys, key)),
-      submission: call.submission && maskedSubmission(call.submission, masker, keys, key),
-    }
-  call = withMaskedExcerpts(call, masker)
+  const hasFailed = Boolean(real.submission?.handlerFailure)
+  const ofEvents = real.events.map(({ body, toolCallSpan }) => draftsOf(body, toolCallSpan[0], masker, hasFailed))
+  const ofSubmission = real.submission ? draftsOf(real.submission.text, 0, masker, hasFailed) : []
+  const call = withMaskedWords(
+    {
+      ...real,
+      listedArguments,
+      events: real.events.map((event, n) => maskedEvent(event, editsOf(ofEvents[n] ?? [], masker), key)),
+      submission: real.submission && maskedSubmission(real.submission, editsOf(ofSubmission, masker), key),
+    },
+    masker,
+    fingerprints.count > knownCount,
+  )
 
   const { listedSeal = null, realArguments = null } = real.masking ?? {}
   const masking = {
-    fingerprints: masker.fingerprints.all.slice(0, MOST_FINGERPRINTS),
+    fingerprints: fingerprints.all,
     listedSeal:
       listedSeal ?? (listedArguments === real.listedArguments ? null : sealOf(key, real.listedArguments as string)),
     realArguments:
       realArguments ?? (call.execution && argumentsOf(call) !== argumentsOf(real) ? argumentsOf(real) : null),
   }
-  return masking.fingerprints.length > 0 || masking.listedSeal || masking.realArguments ? { ...call, masking } : call
+  return fingerprints.count > 0 || masking.listedSeal || masking.realArguments ? { ...call, masking } : call
 }
 
 /** Whether a call has text that it did not have before. One that has none stays as it was stored. */

@@ -2,18 +2,17 @@
 
 import type { PendingTool } from '../platform/listing.ts'
 import type { Call } from './call.ts'
-import { awaitedSince, endingOf, openingOf, statusOf, withExecution } from './call.ts'
+import { awaitedSince, endingOf, hasRealArguments, openingOf, statusOf, withExecution } from './call.ts'
 import { finished, isOpen, newExecution } from './execution.ts'
 import { isListedAs, isListedAsAsked, mayBeEdited } from './listed.ts'
 import type { RunPolicy } from './run.ts'
-import { planned } from './run.ts'
+import { ONLY_MASKED, planned } from './run.ts'
 import type { Sighting } from './sightings.ts'
 import { wasDropped } from './sightings.ts'
 
 export type ListedPlacement =
   { readonly verdict: 'nothing to do' | 'new' } | { readonly verdict: 'runs'; readonly call: Call }
 
-const ONLY_MASKED = 'REDACT has masked its arguments, and the listing does not show them'
 const NOTHING_TO_DO: ListedPlacement = { verdict: 'nothing to do' }
 
 /** Whether the platform may still be waiting for it, as far as is known here. */
@@ -72,7 +71,7 @@ export function plannedAsListed(call: Call, tool: PendingTool, policy: RunPolicy
   const hasStarted = opening?.status === 'EXECUTING'
   const startedAt = hasStarted ? Math.min(opening.occurredAt, now) : now
   const changed = { ...call, changedAt: now }
-  if (opening && !opening.seal && (hasStarted || tool.argumentsJson === null))
+  if (opening && hasRealArguments(call) && (hasStarted || tool.argumentsJson === null))
     return planned(changed, policy, 'event', startedAt)
   if (opening && tool.argumentsJson === null)
     return withExecution(call, finished(newExecution(startedAt, 'event'), 'abandoned', ONLY_MASKED), now)

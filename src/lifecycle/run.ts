@@ -4,13 +4,14 @@
 import type { Listing } from '../platform/listing.ts'
 import { MINUTE } from '../support/units.ts'
 import type { Call } from './call.ts'
-import { isClientTool, openingOf, statusOf, withExecution, withSubmission } from './call.ts'
+import { hasRealArguments, isClientTool, openingOf, statusOf, withExecution, withSubmission } from './call.ts'
 import type { Execution, HandlerAttempt } from './execution.ts'
 import { explained, finished, gated, newExecution } from './execution.ts'
 import { isListed } from './listed.ts'
 import { queue, requeue, resultFor } from './submission.ts'
 
 export const TOO_OLD = 'it had not run when TOOL_MAX_AGE passed'
+export const ONLY_MASKED = 'REDACT masked its arguments before it had a run, and no listing has given them'
 
 const RETRY_FOR_MS = 2 * MINUTE
 const ATTEMPTS_REMEMBERED = 10
@@ -81,6 +82,7 @@ export function reviewed(call: Call, policy: RunPolicy | undefined, maxAgeMs: nu
   const { execution } = call
   if (execution?.state !== 'queued') return call
   if (!policy) return givenUp(call, 'its tool no longer has a handler', now)
+  if (!hasRealArguments(call)) return givenUp(call, ONLY_MASKED, now)
   if (execution.wasReached && !policy.idempotent)
     return failed(call, execution, 'its tool is no longer idempotent', now)
   return givenUpIfTooOld(withExecution(call, gated(execution, policy.approvalTimeoutMs), now), maxAgeMs, now)

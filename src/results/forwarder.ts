@@ -64,11 +64,13 @@ export class Forwarder implements Queue {
       const [first, ...others] = outgoings.filter((outgoing) => !heldBack.has(outgoing))
       const mayLeave = (): boolean => jobs.every((job) => leases.isInForce(job))
       const answer = first && (await platform?.submit(route, requestBody([first, ...others]), user, mayLeave))
+      // One answer is kept with each of the calls, and may quote any of them.
+      const calls = outgoings.map(({ call }) => call)
+      const attempt =
+        answer && attemptOf(answer, others.length > 0, (said) => this.#calls.redaction.excerpt(calls, said))
+      const sent: Transition = (submission, now) => (attempt ? afterAttempt(submission, attempt, now) : submission)
       const recordings = outgoings.map(async (outgoing) => {
         const transition = heldBack.get(outgoing)
-        const attempt =
-          answer && attemptOf(answer, others.length > 0, (said) => this.#calls.redaction.excerpt(outgoing.call, said))
-        const sent: Transition = (submission, now) => (attempt ? afterAttempt(submission, attempt, now) : submission)
         return [
           outgoing.call.key,
           await this.#recordSomehow(outgoing, transition ?? sent, transition ? refusal : answer),

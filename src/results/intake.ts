@@ -129,7 +129,12 @@ export class Intake {
   #store(transaction: Transaction, { subject, result, placement, earlier, listed }: Placed): Taken {
     const { verdict } = placement
     if (!listed && (verdict === 'repeat' || verdict === 'call_finished' || verdict === 'already_submitted'))
-      return { verdict, call: placement.call, expectedStatus: result.expectedStatus }
+      // An erased call has only a digest of its id.
+      return {
+        verdict,
+        call: { ...placement.call, toolCallId: subject.toolCallId },
+        expectedStatus: result.expectedStatus,
+      }
 
     const found =
       verdict === 'new'

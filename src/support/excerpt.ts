@@ -4,3 +4,7 @@ const EXCERPT_LENGTH = 1000
 export function excerpt(text: string): string {
   return [...text.slice(0, 2 * EXCERPT_LENGTH)].slice(0, EXCERPT_LENGTH).join('')
 }
+
+export function mayBeCut(text: string): boolean {
+  return text.length >= EXCERPT_LENGTH
+}

@@ -53,7 +53,7 @@ export class Attempts {
       at,
       durationMs: Math.round(performance.now() - began),
       status: answer.status ?? null,
-      detail: detail && this.#parts.calls.redaction.excerpt(call, detail),
+      detail: detail && this.#parts.calls.redaction.excerpt([call], detail),
     }
     const attempted = { outcome, attempt, retryAt: Date.now() + retryDelay(job.failures, retryAfterOf(answer)) }
     // The answer is stored before it is forwarded, so that an outage of the platform never runs the tool again.

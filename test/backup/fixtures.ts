@@ -1,6 +1,11 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { Readable } from 'node:stream'
 import type { Test } from 'tap'
+import { checkBackup, refuseUnlessEmpty, restore } from '../../src/backup/restore.ts'
+import { openLocalStore } from '../../src/cli/support/local-store.ts'
+import { parseSettings } from '../../src/config/parse-settings.ts'
+import { KINDS } from '../../src/kinds.ts'
 import { serverCall } from '../../src/simulator/calls.ts'
 import { completed, started } from '../../src/simulator/deliveries.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
@@ -37,4 +42,9 @@ export function fileWith(bytes: Buffer | string): string {
   const file = newFile()
   writeFileSync(file, bytes)
   return file
+}
+
+export async function restoreInto(settings: Settings, bytes: Buffer): Promise<void> {
+  await using database = await openLocalStore(parseSettings(settings), refuseUnlessEmpty)
+  await restore(database, KINDS, await checkBackup(Readable.from([bytes])), Readable.from([bytes]))
 }

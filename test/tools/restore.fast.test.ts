@@ -1,19 +1,10 @@
-import { Readable } from 'node:stream'
 import t from 'tap'
-import { checkBackup, refuseUnlessEmpty, restore } from '../../src/backup/restore.ts'
-import { openLocalStore } from '../../src/cli/support/local-store.ts'
-import { parseSettings } from '../../src/config/parse-settings.ts'
-import { KINDS } from '../../src/kinds.ts'
+import { restoreInto } from '../backup/fixtures.ts'
 import { CREDENTIALS } from '../fixtures/api-client.ts'
 import { testOnBothStores } from '../fixtures/suites.ts'
 import { bearer, COME_BACK_LATER, DEFERRED, DONE, MAY_HAVE_RUN, startRunning } from './running.ts'
 
 const TOOLS = { refund: { approval: true }, again: { idempotent: true }, '*': {} }
-
-async function restoreInto(settings, bytes) {
-  await using database = await openLocalStore(parseSettings(settings), refuseUnlessEmpty)
-  await restore(database, KINDS, await checkBackup(Readable.from([bytes])), Readable.from([bytes]))
-}
 
 testOnBothStores(t, 'after a restore', async (t, store) => {
   const { here, replicas, platform, start, restart } = await startRunning(t, store.fresh(), TOOLS)

@@ -1,22 +1,23 @@
 // Finds values in a text without having them: by their length and a rolling hash, as Rabin and Karp do. So a value
 // that has long left the store is still masked where a later error message quotes it.
-import { hash } from 'node:crypto'
 import type { Span } from '../json/scan.ts'
-import type { Edit } from './keys.ts'
-import { edited, MASK } from './keys.ts'
 
 export type Fingerprint = readonly [length: number, hash: number]
 
-/** Past this many steps of searching, a text is masked whole instead. */
-const MOST_STEPS = 20_000_000
+/** These bound a call's size, and the time that masking it takes. */
+const MOST_FINGERPRINTS = 1000
+const MOST_STEPS = 2_000_000
 
 export class Fingerprints {
   readonly #base: number
   readonly #byLength = new Map<number, Set<number>>()
+  #count = 0
+  #steps = 0
 
-  constructor(key: string, known: readonly Fingerprint[] = []) {
-    this.#base = hash('sha256', `fingerprints ${key}`, 'buffer').readInt32LE() | 1
-    for (const [length, hashed] of known) this.#hashesOf(length).add(hashed)
+  /** `seed` is any 32 bits. */
+  constructor(seed: number, known: readonly Fingerprint[]) {
+    this.#base = seed | 1
+    for (const fingerprint of known) this.#keep(fingerprint)
   }
 
   get all(): Fingerprint[] {
@@ -25,33 +26,34 @@ export class Fingerprints {
     )
   }
 
+  get count(): number {
+    return this.#count
+  }
+
+  /** One more than the most is kept, so that whoever is given them knows that others are missing. */
+  get areIncomplete(): boolean {
+    return this.#count > MOST_FINGERPRINTS
+  }
+
+  get longest(): number {
+    return Math.max(0, ...this.#byLength.keys())
+  }
+
   add(value: string): void {
     let hashed = 0
     for (let at = 0; at < value.length; at++) hashed = (Math.imul(hashed, this.#base) + value.charCodeAt(at)) | 0
-    if (value.trim() !== '' && value !== MASK) this.#hashesOf(value.length).add(hashed)
+    this.#keep([value.length, hashed])
   }
 
-  /** Occurrences that overlap or touch become one mask. What is masked already stays as it is. */
-  masked(text: string): string {
-    if (this.#byLength.size === 0) return text
-    if (text.length * this.#byLength.size > MOST_STEPS) return MASK
-    return text
-      .split(MASK)
-      .map((piece) => this.#maskedPiece(piece))
-      .join(MASK)
+  /** Takes the steps for searching this text. False if it cannot be searched for every value. */
+  affords(text: string): boolean {
+    const steps = this.#steps + text.length * this.#byLength.size
+    if (this.areIncomplete || steps > MOST_STEPS) return false
+    this.#steps = steps
+    return true
   }
 
-  #maskedPiece(text: string): string {
-    const edits: Edit[] = []
-    for (const [start, end] of this.#occurrencesIn(text).sort((a, b) => a[0] - b[0])) {
-      const last = edits.at(-1)?.span
-      if (last && start <= last[1]) edits[edits.length - 1] = { span: [last[0], Math.max(last[1], end)], text: MASK }
-      else edits.push({ span: [start, end], text: MASK })
-    }
-    return edited(text, edits)
-  }
-
-  #occurrencesIn(text: string): Span[] {
+  occurrencesIn(text: string): Span[] {
     const spans: Span[] = []
     for (const [length, hashes] of this.#byLength) {
       let [hashed, weightOfOldest] = [0, 1]
@@ -65,7 +67,10 @@ export class Fingerprints {
     return spans
   }
 
-  #hashesOf(length: number): Set<number> {
-    return this.#byLength.getOrInsertComputed(length, () => new Set())
+  #keep([length, hashed]: Fingerprint): void {
+    if (this.areIncomplete) return
+    const hashes = this.#byLength.getOrInsertComputed(length, () => new Set())
+    if (!hashes.has(hashed)) this.#count++
+    hashes.add(hashed)
   }
 }

@@ -1,30 +1,48 @@
+import { unescaped } from '../json/escapes.ts'
 import { attempt, parseJson, Unreadable } from '../json/parse.ts'
-import { someScalar } from '../json/scalars.ts'
+import type { Scalar } from '../json/scalars.ts'
+import { scalarsIn } from '../json/scalars.ts'
+import type { Span } from '../json/scan.ts'
 import { textOf } from '../json/scan.ts'
+import type { Edit } from '../text-edits.ts'
+import { edited } from '../text-edits.ts'
 import type { Fingerprints } from './fingerprints.ts'
-import type { Edit } from './keys.ts'
-import { edited, type KeyNames, MASK, maskingEdits } from './keys.ts'
+import type { KeyNames } from './keys.ts'
+import { looseValuesIn } from './loose-values.ts'
+import { MASK, withMasksOver } from './mask.ts'
 
-/** A quoted string, whose quotes may be escaped; the start of an object or a list; or a bare word or number. */
-const LOOSE_VALUE = String.raw`(?<quote>\\*["']).*?(?:(?<!\\)\k<quote>|$)|(?<opening>[\[{])|[^,;&}\]\r\n<"']+`
+const MASK_JSON = JSON.stringify(MASK)
+/** As `\u00e9` is to `é`. */
+const LONGEST_ESCAPE = 6
+/** Each service that passes an error on may put its JSON into a string of its own. */
+const DEEPEST_QUOTING = 3
 
-/** The end of a bracketed value in text that need not be JSON, or of the text if it is cut short. */
-function endOfBrackets(text: string, start: number): number {
-  let depth = 0
-  for (const { 0: token, index } of text.slice(start).matchAll(/"(?:[^"\\]|\\.)*"|[[\]{}]/g)) {
-    if (token === '[' || token === '{') depth++
-    else if (token.length === 1 && --depth === 0) return start + index + 1
+const looksLikeJson = (text: string): boolean => /^\s*[[{]/.test(text)
+
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
+/** With only the escapes that JSON needs, as writers differ on the others. */
+const plainly = (text: string): string => (/\\[u/]/.test(text) ? unescaped(text, escaped) : text)
+
+/** How a message may quote a value: as it is, in JSON, or in a URL. */
+function spellingsOf(value: string): string[] {
+  if (!/[^\w.-]/.test(value)) return [value]
+  const inJson = [value]
+  while (inJson.length <= DEEPEST_QUOTING) inJson.push(escaped(inJson.at(-1) as string))
+  return [...new Set([...inJson, encodeURIComponent(value.toWellFormed())])].map(plainly)
+}
+
+function withScalars(json: string, change: (text: string) => string): string {
+  const editsOf = ({ text, span }: Scalar): Edit[] => {
+    const changed = change(text)
+    return changed === text ? [] : [{ span, text: JSON.stringify(changed) }]
   }
-  return text.length
+  return edited(json, scalarsIn(json).flatMap(editsOf))
 }
 
-function unescaped(text: string): string {
-  return text.replaceAll(/\\u([\da-f]{4})|\\\//gi, (_, hex?: string) =>
-    hex ? String.fromCharCode(Number.parseInt(hex, 16)) : '/',
-  )
-}
-
-/** Masks the texts of one call, and learns the values that it masks, so as to find them where they are only quoted. */
+/**
+ * Masks the texts of one call. In data, that is the values of the named keys. It learns those, and in a report, such
+ * as an error, it masks them wherever they are quoted.
+ */
 export class Masker {
   readonly fingerprints: Fingerprints
   readonly #names: KeyNames
@@ -34,64 +52,69 @@ export class Masker {
     this.fingerprints = fingerprints
   }
 
-  /** For arguments and results: the values under the named keys, within the valid JSON at `start`. */
-  editsOfData(json: string, start = 0): Edit[] {
-    const edits = maskingEdits(json, start, this.#names)
-    for (const { span } of edits)
-      someScalar(textOf(json, span), (value) => {
-        this.fingerprints.add(value)
-        return false
-      })
-    return edits
-  }
-
+  /** For valid JSON. Tools often give JSON inside a string, so the keys are looked for there too. */
   data(json: string): string {
-    return this.#names.mayBeIn(json) ? edited(json, this.editsOfData(json)) : json
+    if (!this.#names.mayBeIn(json)) return json
+    const masked = this.#withoutNamedValues(json)
+    // Such keys have escaped quotes, or single ones.
+    if (!/[\\']/.test(masked)) return masked
+    return withScalars(masked, (text) => (looksLikeJson(text) ? this.#prose(text, () => []) : text))
   }
 
-  /** For an error or an end reason, as valid JSON: also what its strings and numbers quote. */
-  report(json: string): string {
-    const withoutKeys = this.data(json)
-    const edits: Edit[] = []
-    someScalar(withoutKeys, (value, span) => {
-      const masked = this.#prose(value)
-      if (masked !== value) edits.push({ span, text: JSON.stringify(masked) })
-      return false
-    })
-    return edited(withoutKeys, edits)
+  /** The first step for a report that is valid JSON. Take it for each before the second, as one may quote another. */
+  draft(json: string): string {
+    if (!this.#names.mayBeIn(json)) return json
+    const draft = this.#withoutNamedValues(json)
+    for (const { text } of scalarsIn(draft)) this.#learnLooseValues(plainly(text))
+    return draft
   }
 
-  /** For what a peer said, which may be JSON, JSON that is cut short, a language's own notation, or plain words. */
+  /** One that cannot be searched is masked whole. An object stays one, as a result must be. */
+  report(draft: string): string {
+    if (!/["\d]/.test(draft)) return draft
+    if (!this.fingerprints.affords(draft)) return draft.startsWith('{') ? `{"error":${MASK_JSON}}` : MASK_JSON
+    return withScalars(draft, (text) => this.#prose(text))
+  }
+
+  /** For what a peer said, which may be anything. */
   text(text: string): string {
-    const isJson = /^\s*[[{]/.test(text) && !(attempt(() => parseJson(text)) instanceof Unreadable)
-    return isJson ? this.report(text) : this.#prose(text)
+    if (looksLikeJson(text) && !(attempt(() => parseJson(text)) instanceof Unreadable))
+      return this.report(this.draft(text))
+    this.#learnLooseValues(plainly(text))
+    return this.fingerprints.affords(text) ? this.#prose(text) : MASK
   }
 
-  #prose(written: string): string {
-    const text = unescaped(written)
-    const masked = this.fingerprints.masked(this.#names.mayBeIn(text) ? this.#withoutLooseValues(text) : text)
+  /** For the start of a longer text. Half a value cannot be found, so all goes that could be one. */
+  cutText(start: string): string {
+    const masked = this.text(start)
+    const doubtful = LONGEST_ESCAPE * this.fingerprints.longest
+    return doubtful === 0 ? masked : withMasksOver(masked, [[Math.max(masked.length - doubtful, 0), masked.length]])
+  }
+
+  #withoutNamedValues(json: string): string {
+    const spans = this.#names.valuesIn(json).filter((span) => textOf(json, span) !== MASK_JSON)
+    for (const span of spans) for (const { text, isKey } of scalarsIn(textOf(json, span))) if (!isKey) this.#learn(text)
+    return edited(
+      json,
+      spans.values().map((span) => ({ span, text: MASK_JSON })),
+    )
+  }
+
+  /** Both kinds of span are found first, since masking part of a value would hide the rest from its fingerprint. */
+  #prose(written: string, quotedIn = (text: string): Span[] => this.fingerprints.occurrencesIn(text)): string {
+    const text = plainly(written)
+    const masked = withMasksOver(text, this.#learnLooseValues(text).concat(quotedIn(text)))
     return masked === text ? written : masked
   }
 
-  #withoutLooseValues(text: string): string {
-    const keyed = new RegExp(
-      String.raw`(?<![\p{L}\p{N}])(?<!\p{L}[_-])(?:${this.#names.pattern})[_-]*\\*["']?\s*(?:=>|[:=>])\s*(?<value>${LOOSE_VALUE})`,
-      'disug',
-    )
-    const edits: Edit[] = []
-    for (let found = keyed.exec(text); found; found = keyed.exec(text)) {
-      const [start, end] = found.indices?.groups?.value ?? [0, 0]
-      const { quote = '', opening } = found.groups ?? {}
-      keyed.lastIndex = opening ? endOfBrackets(text, start) : end
-      if (!opening)
-        this.fingerprints.add(
-          text
-            .slice(start, end)
-            .replaceAll(/^\\*["']|\\*["']$/g, '')
-            .trim(),
-        )
-      edits.push({ span: [start, keyed.lastIndex], text: quote + MASK + quote })
-    }
-    return edited(text, edits)
+  #learnLooseValues(text: string): Span[] {
+    return looseValuesIn(text, this.#names, (scalar) => this.#learn(unescaped(scalar)))
+  }
+
+  /** An excerpt may be cut in the middle of a mask. */
+  #learn(written: string): void {
+    const value = written.trim()
+    if (MASK.startsWith(value) || this.fingerprints.areIncomplete) return
+    for (const spelling of spellingsOf(value)) this.fingerprints.add(spelling)
   }
 }

@@ -57,9 +57,17 @@ export function watchOf(transaction: Transaction, conversationKey: string): Watc
   )
 }
 
-/** A listing that is in flight loses its lease, and so stores nothing more. */
-export function forgetWatch(transaction: Transaction, conversationId: string): void {
+/**
+ * A listing that is in flight loses its lease, and so stores nothing more. Only the approvals of calls that `stay`
+ * keep the watch, since nothing else would ever run them.
+ */
+export function forgetWatch(transaction: Transaction, conversationId: string, stays: (key: string) => boolean): void {
   const id = idBeside(WATCH, conversationId)
-  transaction.delete(WATCH, id)
-  transaction.delete(JOB, jobIdOf(id))
+  const watch = transaction.guess(WATCH, id)
+  const approvals = watch?.reasons.approvals.filter(stays) ?? []
+  if (watch && approvals.length > 0) transaction.put(WATCH, id, { ...watch, reasons: { ...NO_REASONS, approvals } })
+  else if (watch) {
+    transaction.delete(WATCH, id)
+    transaction.delete(JOB, jobIdOf(id))
+  }
 }
