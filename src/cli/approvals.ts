@@ -38,6 +38,16 @@ function printApproval(call: CallView, argumentsJson: string): void {
   print()
 }
 
+function revealed(client: Client, key: string): Promise<string> {
+  return client.json(pathOf(key, 'reveal'), 'argumentsJson', { method: 'POST' })
+}
+
+export async function reveal(key: string, { url, json }: ClientOptions): Promise<void> {
+  const answer = await revealed(new Client(localSettings(), url), key)
+  if (json) printJson(answer)
+  else printArguments(argumentsIn(answer))
+}
+
 export async function approvals({ url, json, overdue = false, reveal }: ListOptions): Promise<void> {
   const client = new Client(localSettings(), url)
   let count = 0
@@ -51,11 +61,7 @@ export async function approvals({ url, json, overdue = false, reveal }: ListOpti
     else
       for (const [n, text] of childrenOf(answer, ['calls'])) {
         const call = page.calls[Number(n)] as CallView
-        const isRevealed = reveal && call.execution
-        const source = isRevealed
-          ? await client.json(pathOf(call.key, 'reveal'), 'argumentsJson', { method: 'POST' })
-          : text
-        printApproval(call, argumentsIn(source))
+        printApproval(call, argumentsIn(reveal && call.execution ? await revealed(client, call.key) : text))
       }
   } while (cursor)
   if (count === 0 && !json) note(overdue ? 'No approval is overdue.' : 'No call awaits a decision.')

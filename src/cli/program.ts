@@ -1,7 +1,7 @@
 // Each command is imported when it runs, so that a quick one does not pay for loading the service.
 import { Command, InvalidArgumentError, Option } from 'commander'
 import * as read from '../config/readers.ts'
-import { EXECUTION_STATES, PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
+import { ANOMALIES, EXECUTION_STATES, PHASES, STATUSES, SUBMISSION_STATES } from '../lifecycle/vocabulary.ts'
 import { messageOf } from '../support/errors.ts'
 import { VERSION } from '../support/version.ts'
 import { SAMPLE_KINDS } from './support/options.ts'
@@ -48,6 +48,22 @@ function withStreamFilters(command: Command): Command {
     .option('--tool <name>', 'only this tool')
     .option('--client-tools', 'only client tools')
     .option('--no-client-tools', 'only server tools')
+}
+
+function withCallFilters(command: Command): Command {
+  return withStreamFilters(command)
+    .option('-q, --search <text>', 'only with this text in the arguments or the result, in any letter case')
+    .option('--user <id>', 'only this user')
+    .option('--since <when>', 'from this time, date (UTC) or duration ago, such as 2h')
+    .option('--until <when>', 'up to just before it')
+    .option('--run <id>', 'only this run')
+    .option('--id <id>', 'only this tool call id')
+    .option('--status <status>', STATUSES.join(', '), (text) => text.toUpperCase())
+    .option('--phase <phase>', PHASES.join(', '), checked(read.oneOf(PHASES)))
+    .option('--overdue', 'only overdue calls')
+    .option('--submission <state>', SUBMISSION_STATES.join(', '), checked(read.oneOf(SUBMISSION_STATES)))
+    .option('--execution <state>', EXECUTION_STATES.join(', '), checked(read.oneOf(EXECUTION_STATES)))
+    .option('--anomaly <name>', ANOMALIES.join(', '))
 }
 
 export const program = new Command('toolhook')
@@ -100,15 +116,8 @@ const calls = program
   .description('list calls, or show one')
   .addHelpText('after', '\nFor the filters, see toolhook calls list --help.')
 
-withStreamFilters(clientCommand(calls, 'list', 'list calls, newest first (the default)', true))
-  .option('--run <id>', 'only this run')
-  .option('--id <id>', 'only this tool call id')
-  .option('--status <status>', STATUSES.join(', '), (text) => text.toUpperCase())
-  .option('--phase <phase>', PHASES.join(', '), checked(read.oneOf(PHASES)))
-  .option('--overdue', 'only overdue calls')
-  .option('--submission <state>', SUBMISSION_STATES.join(', '), checked(read.oneOf(SUBMISSION_STATES)))
-  .option('--execution <state>', EXECUTION_STATES.join(', '), checked(read.oneOf(EXECUTION_STATES)))
-  .option('--limit <count>', 'the size of the page')
+withCallFilters(clientCommand(calls, 'list', 'list calls, newest first (the default)', true))
+  .option('--limit <count>', 'the size of the page', '50')
   .option('--cursor <cursor>', 'where an earlier page ended')
   .action(async (options) => (await import('./list.ts')).list(options))
 
@@ -116,10 +125,25 @@ withCallKey(clientCommand(calls, 'show', 'show one call'))
   .option('--wait <duration>', 'wait this long for it to end, such as 30s')
   .action(async (key, options) => (await import('./show.ts')).show(key, options))
 
+withCallFilters(clientCommand(program, 'export', 'print calls with their deliveries, as one line of JSON each')).action(
+  async (options) => (await import('./export.ts')).exportCalls(options),
+)
+
+clientCommand(program, 'erase', "erase a user's or a conversation's calls; on a terminal, it asks first")
+  .addOption(new Option('--user <id>', 'the user').conflicts('conversation'))
+  .option('--conversation <key>', 'the conversation')
+  .option('--dry-run', 'only count what would go')
+  .option('-y, --yes', 'do not ask')
+  .action(async (options) => (await import('./erase.ts')).erase(options))
+
 clientCommand(program, 'approvals', 'list the calls that await a decision, with all their arguments')
   .option('--overdue', 'those that are past their deadline instead')
   .addOption(new Option('--reveal', 'show what REDACT masks in held calls, which is logged').conflicts('json'))
   .action(async (options) => (await import('./approvals.ts')).approvals(options))
+
+withCallKey(clientCommand(program, 'reveal', "show a held call's arguments without REDACT, which is logged")).action(
+  async (key, options) => (await import('./approvals.ts')).reveal(key, options),
+)
 
 withCallKey(clientCommand(program, 'approve', 'let a held tool run'))
   .option('--reason <text>', 'kept with the decision')

@@ -3,10 +3,10 @@ import type { AdviceList } from '../webhooks/advice/schemas.ts'
 import type { QuarantinePage, ReplayReport } from '../webhooks/quarantine/schemas.ts'
 import { printAdvice } from './support/advice-text.ts'
 import { Client } from './support/client.ts'
-import { EXIT_CODES } from './support/failure.ts'
+import { EXIT_CODES, Failure } from './support/failure.ts'
 import { localSettings } from './support/local-settings.ts'
 import type { ClientOptions } from './support/options.ts'
-import { clip, dim, print, printJson, printTable } from './support/terminal.ts'
+import { clip, dim, note, print, printJson, printTable } from './support/terminal.ts'
 
 const REASONS_SHOWN = '5'
 const LONGEST_TEXT = 200
@@ -53,5 +53,8 @@ export async function replay({ url, json }: ClientOptions): Promise<void> {
   })
   printTable(counts.flatMap(([label, count]) => (count > 0 ? [[label, String(count)]] : [])))
   if (remaining > 0) await printReasons(client)
-  await printNextStep(client)
+  await printNextStep(client).catch((error: unknown) => {
+    if (!(error instanceof Failure && error.kind === 'unauthorized')) throw error
+    if (remaining > 0) note('Advice on settings quotes deliveries, so under REDACT it needs API_TOKEN.')
+  })
 }

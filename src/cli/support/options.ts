@@ -20,3 +20,24 @@ export interface StreamFilters {
 export function streamQuery({ conversation, tool, clientTools }: StreamFilters): Query {
   return { conversationKey: conversation, toolName: tool, isClientTool: clientTools }
 }
+
+export interface CallOptions extends StreamFilters {
+  readonly search?: string
+  readonly user?: string
+  readonly run?: string
+  readonly id?: string
+  readonly status?: string
+  readonly phase?: string
+  readonly overdue?: boolean
+  readonly submission?: string
+  readonly execution?: string
+  readonly anomaly?: string
+  readonly since?: string
+  readonly until?: string
+}
+
+export function callQuery(options: CallOptions): Query {
+  const { search, user, run, id, status, phase, overdue, submission, execution, anomaly, since, until } = options
+  const renamed = { ...streamQuery(options), q: search, userId: user, runId: run, toolCallId: id }
+  return { ...renamed, status, phase, overdue, submission, execution, anomaly, since, until }
+}
