@@ -29,9 +29,25 @@ const turn = fc.record({
 const history = fc.record({
   answeredBy: fc.constantFrom('handler', 'key', 'key', 'client', 'client'),
   lacksListing: sometimes,
-  isCalm: sometimes,
   turns: fc.array(turn, { minLength: 3, maxLength: 5, size: 'max' }),
 })
+
+const CALM = {
+  repeatsArguments: false,
+  startIsPrompt: false,
+  faults: [],
+  crash: undefined,
+  listingFails: false,
+  steps: [],
+}
+/** Histories that chance may miss: a resend, a takeover and a late answer, each before the next call's start has come. */
+const DANGERS = [
+  ['client', { faults: [{ status: 429, headers: { 'retry-after': '20' } }], steps: [['answer', 0]] }, {}],
+  ['client', { crash: 'before sending', steps: [['answer', 0]] }, {}],
+  ['key', { startIsPrompt: true }, { steps: [['answer', 1]] }],
+].map(([answeredBy, ...turns]) => [
+  { answeredBy, lacksListing: false, turns: turns.map((each) => ({ ...CALM, ...each })) },
+])
 
 testOnBothStores(t, 'with one id for every call', async (t, store) => {
   const clock = controlClock(t)
@@ -77,7 +93,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       { intervalMs: 1 },
     )
 
-  const property = fc.property(history, async ({ answeredBy, lacksListing, isCalm, turns }) => {
+  const property = fc.property(history, async ({ answeredBy, lacksListing, turns }) => {
     const { conversationKey } = clientCall()
     const [calls, events, starts, keys] = [[], [], new Map(), new Map()]
     const results = () => platform.applied.filter(({ call }) => call.conversationKey === conversationKey)
@@ -120,13 +136,13 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       calls.push(call)
       events.push(start)
       await atRest()
-      crashes = isCalm ? [] : [crash]
-      for (const fault of isCalm ? [] : faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
+      crashes = [crash]
+      for (const fault of faults) platform.misbehave(fault, { conversationKey, on: 'submit', times: 1 })
       if (listingFails) platform.misbehave('fail', { conversationKey, on: 'list', times: 1 })
       if (startIsPrompt) await deliver(start, n)
 
       for (const [step, back] of steps) {
-        const { runId } = (answeredBy === 'key' && back > 1 && last) || call
+        const { runId } = calls.at(answeredBy === 'key' ? -1 - (back % calls.length) : -1)
         const isAnswering = step === 'answer'
         if (isAnswering && !keys.has(runId)) await deliver(starts.get(runId), back)
         if (step === 'event') await deliver(events.at(back < 3 ? -1 : -1 - (back % events.length)), back)
@@ -145,7 +161,7 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
     seen.withheld += (await here.calls({ conversationKey, submission: 'superseded' })).length
   })
 
-  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 60)
+  await holds(t, 'no order of events, outage or crash gives a result to another call', property, 60, DANGERS)
   t.ok(
     Object.values(seen).every((count) => count >= 5),
     `each of these happened: ${JSON.stringify(seen)}`,
