@@ -176,7 +176,7 @@ function buildCore(foundations: Foundations): Core {
       count: (outcome) => metrics.countNotification(outcome),
     })
   const planner = new Planner({ tools, worker, reporter, maxAgeMs: settings.TOOL_MAX_AGE })
-  const watches = buildWatches(settings, tools, worker)
+  const watches = buildWatches(settings, tools, worker, database.clock)
   const forPlatform = [platform && shownCallsListener, watches].filter((listener) => listener !== undefined)
   const calls = new Calls(database, redaction, [planner, forPlatform, notifier ?? [], metrics, traces ?? []].flat())
   const deadlines = new Deadlines(database, calls, settings.STALL_AFTER)
@@ -255,6 +255,7 @@ function sweepsOf(
   const { RETENTION } = settings
   const retention = new Retention(database, calls, RETENTION)
   const changeRetention = new ChangeRetention(database, RETENTION)
+  const keptSince = (): number => database.clock.earliest() - RETENTION
   const every = (everyMs: number, pass: Sweep['pass']): Sweep => ({ everyMs, pass })
   return [
     every(SECOND, () => migrator.sweep()),
@@ -262,12 +263,15 @@ function sweepsOf(
     every(SECOND / 4, () => executions.sweep()),
     every(SECOND / 4, () => retention.removeExpired()),
     every(SECOND, () => changeRetention.sweep()),
-    every(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, Date.now() - RETENTION)),
-    every(SECOND, () => deleteDue(database, CONVERSATION, CONVERSATIONS_BY_AGE, Date.now() - RETENTION)),
+    every(SECOND, () => deleteDue(database, KEPT_DUPLICATE, KEPT_DUPLICATES, keptSince())),
+    every(SECOND, () => deleteDue(database, CONVERSATION, CONVERSATIONS_BY_AGE, keptSince())),
     every(SECOND, () => forgetUsedKeys(database, calls, RETENTION)),
     every(MINUTE, () => forgetOldShownCalls(database)),
     // The migration has a use for expired jobs.
-    every(MINUTE, async () => (await migrator.isDone()) && deleteDue(database, JOB, EXPIRING_JOBS, Date.now())),
+    every(
+      MINUTE,
+      async () => (await migrator.isDone()) && deleteDue(database, JOB, EXPIRING_JOBS, database.clock.earliest()),
+    ),
     every(2 * SECOND, () => calls.redaction.agreeOnKey(database)),
     every(2 * SECOND, () => problems.save()),
     every(MINUTE, () => problems.removeExpired()),

@@ -28,7 +28,7 @@ export class Retention {
 
   async removeExpired(): Promise<boolean> {
     const indexes = [FINISHED_AND_IDLE_SINCE, OPEN_AND_IDLE_SINCE, ERASED_SINCE, ...JUST_STARTED]
-    const cutoff = Date.now() - this.#retentionMs
+    const cutoff = this.#database.clock.earliest() - this.#retentionMs
     const { found, next } = await readDue(
       this.#database,
       CALL,

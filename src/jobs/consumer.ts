@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto'
 import type { Database } from '../store/database.ts'
+import { positionAt } from '../store/ids.ts'
+import { readPage } from '../store/paging.ts'
 import type { Transaction } from '../store/transaction.ts'
 import type { Job } from './job.ts'
 import { dueIndex, JOB } from './job.ts'
 import type { JobBudget } from './job-budget.ts'
 import type { Leases } from './leases.ts'
 import type { Queue, Task } from './queue.ts'
-import { readDue } from './sweep.ts'
 
 /** What all the consumers of a worker share. */
 export interface ConsumerContext {
@@ -84,14 +85,26 @@ export class Consumer {
 
   /** One more than there is room for, if so many are due. */
   async #readDue(): Promise<Job[]> {
-    const { database } = this.#context
-    const { lagMs = 0 } = this.#queue
-    const limit = Math.min(this.#room + this.#claiming.size + 1, MOST_JOBS_IN_ONE_READ)
-    const pages = await Promise.all(
-      this.#queue.names.map((name) => readDue(database, JOB, [dueIndex(name)], Date.now() - lagMs, limit)),
-    )
-    if (pages.some(({ next }) => next !== null)) this.#hasBacklog = true
-    return pages.flatMap(({ found }) => found.map(({ value }) => value)).filter((job) => this.#isFree(job))
+    const wanted = Math.min(this.#room + this.#claiming.size + 1, MOST_JOBS_IN_ONE_READ)
+    return (await Promise.all(this.#queue.names.map((name) => this.#readFree(name, wanted)))).flat()
+  }
+
+  /** It reads on past leases, which are due for a while before they can be taken. */
+  async #readFree(name: string, wanted: number): Promise<Job[]> {
+    const query = { indexes: [dueIndex(name)], until: positionAt(Date.now() - (this.#queue.lagMs ?? 0) + 1) }
+    const free: Job[] = []
+    for (let after: string | undefined; ; ) {
+      const limit = after ? MOST_JOBS_IN_ONE_READ : wanted
+      const { found, next } = await readPage(this.#context.database, JOB, { ...query, after, limit })
+      const jobs = found.map(({ value }) => value)
+      free.push(...jobs.filter((job) => this.#isFree(job)))
+      if (next === null) return free
+      if (free.length >= wanted || jobs.every(({ lease }) => lease === null)) {
+        this.#hasBacklog = true
+        return free
+      }
+      after = next
+    }
   }
 
   #isFree(job: Job): boolean {
@@ -99,10 +112,9 @@ export class Consumer {
   }
 
   #mayTake(job: Job, now: number): boolean {
-    return (
-      job.dueAt + (this.#queue.lagMs ?? 0) <= now &&
-      (job.lease === null || (this.#context.mayTakeOver() && !this.#context.leases.isOurs(job)))
-    )
+    const { leases, mayTakeOver } = this.#context
+    if (job.dueAt + (this.#queue.lagMs ?? 0) > now) return false
+    return job.lease === null || (!leases.isOurs(job) && leases.hasLapsed(job) && mayTakeOver())
   }
 
   #start(job: Job): boolean {

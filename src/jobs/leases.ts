@@ -5,7 +5,12 @@ import type { Transaction } from '../store/transaction.ts'
 import { ApiError } from '../support/errors.ts'
 import { holds, JOB, type Job } from './job.ts'
 
-const LEASE_MS = 20_000
+/**
+ * A holder may act for this long after it last renewed. Another replica takes over once the lease is due, and it has
+ * itself seen it stay unrenewed for as long. Each counts by `performance.now`, so no clock's jump lets both act.
+ */
+const LEASE_MS = 10_000
+const FORGET_SUSPECTS_AFTER_MS = 60_000
 export const RENEW_EVERY_MS = 5000
 const RETRY_STORE_MS = 200
 
@@ -14,6 +19,10 @@ export class Leases {
   readonly #database: Database
   /** By lease: its job as last renewed, and how many pieces of work keep it. */
   readonly #held = new Map<string | null, { job: Job; keepers: number }>()
+  /** When each job's lease was taken or renewed. */
+  readonly #takenAt = new WeakMap<Job, number>()
+  /** When each lease of another holder was first seen to be due. */
+  readonly #suspects = new Map<string, number>()
   readonly #running = new Set<Promise<unknown>>()
   #giveUpAt = Number.POSITIVE_INFINITY
 
@@ -27,6 +36,7 @@ export class Leases {
     const wasInterrupted = job.wasInterrupted || (job.lease !== null && job.lease !== lease)
     const leased = { ...job, lease, dueAt: now + LEASE_MS, setAt: now, wasInterrupted }
     transaction.put(JOB, job.id, leased)
+    this.#takenAt.set(leased, performance.now())
     return leased
   }
 
@@ -36,7 +46,15 @@ export class Leases {
 
   /** Whether nobody can have taken over a job that is being kept. It asks no store, so no pause can outdate it. */
   isInForce({ lease }: Job): boolean {
-    return Date.now() < (this.#held.get(lease)?.job.dueAt ?? 0)
+    const job = this.#held.get(lease)?.job
+    // While a machine is suspended, only its time of day goes on.
+    return job !== undefined && Date.now() < job.dueAt && performance.now() < (this.#takenAt.get(job) ?? 0) + LEASE_MS
+  }
+
+  /** For another holder's lease that is due. The first time that it is asked begins the wait. */
+  hasLapsed({ id, lease, dueAt }: Job): boolean {
+    const now = performance.now()
+    return now >= this.#suspects.getOrInsert(`${id} ${lease} ${dueAt}`, now) + LEASE_MS
   }
 
   /** Keeps the leases on `jobs`, and holds up a shutdown, until `work` is over. */
@@ -68,6 +86,8 @@ export class Leases {
   }
 
   async renewAll(): Promise<void> {
+    const longAgo = performance.now() - FORGET_SUSPECTS_AFTER_MS
+    for (const [suspect, seenAt] of this.#suspects) if (seenAt < longAgo) this.#suspects.delete(suspect)
     const renew = (job: Job): Promise<Job> =>
       this.#database.transactEvenWhenFull(job.id, (transaction) =>
         holds(transaction, job) ? this.take(transaction, job, job.lease as string) : job,

@@ -25,6 +25,13 @@ function finishedAt(call: Call): number {
   return Math.min(endingOf(call)?.receivedAt ?? call.changedAt, call.submission?.queuedAt ?? call.changedAt)
 }
 
+/** When it finished, if this change has finished it or made that time earlier. */
+export function newlyFinishedAt(before: Call | undefined, call: Call): number | undefined {
+  if (isUnfinished(call)) return undefined
+  const at = finishedAt(call)
+  return !before || isUnfinished(before) || at < finishedAt(before) ? at : undefined
+}
+
 /** Whether it waits for a decision on the platform, after which no event will say that it may run. */
 export function awaitsPlatformApproval(call: Call): boolean {
   return !call.execution && isUnfinished(call) && statusOf(call) === 'REQUIRES_CONFIRMATION'

@@ -29,7 +29,7 @@ export function hasOvertaken(other: Call, call: Call): boolean {
 export function mayBeOutdated(call: Call, submission: Submission, createdAt: number, now: number): boolean {
   if (submission.attempts > 0 || submission.recheck || submission.history.length > 0) return true
   const beganAt = Math.min(createdAt, openingOf(call)?.occurredAt ?? createdAt)
-  return submission.source !== 'client' && now - beganAt > RECENT_MS
+  return submission.source !== 'client' && Math.abs(now - beganAt) > RECENT_MS
 }
 
 export function judgeSending(

@@ -47,10 +47,15 @@ export function sightingOf(
 export function withListing(before: Sightings, seen: readonly Sighting[], askedAt: number, now: number): Sightings {
   const isAbsent = (old: Sighting): boolean => !seen.some((each) => digestsMatch(each, old))
   return {
-    listedAt: askedAt,
+    listedAt: Math.min(askedAt, now),
     present: seen.map((sighting) => ({ ...sighting, lastSeenAt: now })),
     absent: [...before.absent, ...before.present].filter(isAbsent).slice(-MOST_ABSENT),
   }
+}
+
+/** The latest time at which a listing is said to have lacked something. */
+export function lastLackAt({ listedAt, present }: Sightings): number {
+  return Math.max(listedAt ?? 0, ...present.map(({ lackedAt }) => lackedAt ?? 0))
 }
 
 /** Whether the listing dropped a finished call before it showed what it does now. */

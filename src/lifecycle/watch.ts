@@ -44,6 +44,11 @@ export function withoutReasons(reasons: Reasons, over: Reasons): Reasons {
   }
 }
 
+/** A clock that was ahead must neither end a watch nor make it endless. */
+export function activeNoLaterThan(reasons: Reasons, now: number): Reasons {
+  return { ...reasons, activeAt: reasons.activeAt && Math.min(reasons.activeAt, now) }
+}
+
 /** A time that is far ahead was set by a clock that was wrong, and must not make a watch endless. */
 export function isRecent(time: number | null, ms: number, now: number): boolean {
   return time !== null && Math.abs(now - time) < ms

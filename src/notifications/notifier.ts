@@ -110,7 +110,7 @@ export class Notifier implements CallListener {
     const { userDigest: _, ...first }: QueuedNotification = JSON.parse(job.payload)
     const call = await this.#worker.leases.persist(() => findCall(this.#database, first.call.key))
     const now = Date.now()
-    if (now > job.createdAt + GIVE_UP_AFTER_MS) return this.#drop(job, 'expired')
+    if (this.#database.clock.earliest() > job.createdAt + GIVE_UP_AFTER_MS) return this.#drop(job, 'expired')
     const wasErased = !call && (await this.#worker.leases.persist(() => isErased(this.#database, first.call.key)))
     if (wasErased || isOutdated(first.type, call)) return this.#drop(job, 'outdated')
 

@@ -14,6 +14,7 @@ import type { Transaction } from '../store/transaction.ts'
 import type { Answer, NoAnswer } from '../support/outgoing/answer.ts'
 import { describeOutcome, retryAfterOf } from '../support/outgoing/answer.ts'
 import { isSuccess } from '../support/outgoing/statuses.ts'
+import type { WaryClock } from '../support/wary-clock.ts'
 import type { Transition } from './clearance.ts'
 import { Clearance } from './clearance.ts'
 import type { Outgoing, Outgoings } from './outgoing.ts'
@@ -31,12 +32,14 @@ export class Forwarder implements Queue {
   readonly names = [FORWARD_QUEUE]
   readonly concurrency = 64
   readonly #clearance: Clearance
+  readonly #clock: WaryClock
   readonly #calls: Calls
   readonly #worker: Worker
   readonly #platform: PlatformClient | undefined
 
   constructor(database: Database, calls: Calls, worker: Worker, platform: PlatformClient | undefined) {
     this.#clearance = new Clearance(database, calls)
+    this.#clock = database.clock
     this.#calls = calls
     this.#worker = worker
     this.#platform = platform
@@ -46,7 +49,7 @@ export class Forwarder implements Queue {
     const stored = this.#calls.guess(transaction, job.payload)
     if (!stored?.submission) return void finish(transaction, job)
     const { now } = transaction
-    const waited = afterWaiting(stored.submission, now)
+    const waited = afterWaiting(stored.submission, this.#clock.earliest())
     const submission = job.wasInterrupted ? afterInterruption(waited) : waited
     const call = this.#calls.save(transaction, withSubmission(stored, submission, now))
     if (submission.state !== 'queued') return void this.#reschedule(transaction, job, submission)
@@ -122,7 +125,8 @@ export class Forwarder implements Queue {
       submission.state === 'queued'
         ? transaction.now + retryDelay(job.failures, retryAfterMs)
         : Number.POSITIVE_INFINITY
-    if (isUnsettled(submission)) postpone(transaction, job, Math.min(retryAt, givesUpAt(submission)))
+    const giveUpAt = givesUpAt(submission) + Math.max(transaction.now - this.#clock.earliest(), 0)
+    if (isUnsettled(submission)) postpone(transaction, job, Math.min(retryAt, giveUpAt))
     else finish(transaction, job)
   }
 }

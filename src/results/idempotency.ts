@@ -91,7 +91,7 @@ export function remember(transaction: Transaction, idempotency: Idempotency, tak
 
 /** A key goes once its calls have. */
 export async function forgetUsedKeys(database: Database, calls: Calls, retentionMs: number): Promise<boolean> {
-  const { found, next } = await readDue(database, USED_KEY, [BY_AGE], Date.now() - retentionMs)
+  const { found, next } = await readDue(database, USED_KEY, [BY_AGE], database.clock.earliest() - retentionMs)
   const review = (id: string): Promise<void> =>
     database.transactEvenWhenFull(id, async (transaction) => {
       const used = transaction.guess(USED_KEY, id)

@@ -19,7 +19,7 @@ export class ChangeRetention {
 
   async sweep(): Promise<boolean> {
     const { partitions } = this.#database
-    const byClock = { time: Date.now() - this.#lifeMs, count: 0 }
+    const byClock = { time: this.#database.clock.earliest() - this.#lifeMs, count: 0 }
     await Promise.all(partitions.map((partition) => partition.forgetChanges(byClock)))
     const noted = this.#noted
     if (noted && performance.now() - noted.at < this.#lifeMs) return false

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache'
 import { memoryLimit } from '../config/memory-limit.ts'
 import { KeyedMutex } from '../support/keyed-mutex.ts'
 import { MIB } from '../support/units.ts'
+import { WaryClock } from '../support/wary-clock.ts'
 import type { Index, Partition, Store, StoredRecord } from './contract.ts'
 import { COMMIT_DEADLINE_MS, EMPTY_COMMIT, lengthOf, tooSlow, unavailable } from './contract.ts'
 import { shardNumberOf } from './ids.ts'
@@ -18,6 +19,8 @@ const CACHED_RECORD_OVERHEAD_BYTES = 300
 /** The store as the rest of toolhook uses it: writes go to their partition, and reads cover them all. */
 export class Database {
   readonly store: Store
+  /** For deleting and giving up. */
+  readonly clock = new WaryClock()
   readonly #mutex = new KeyedMutex()
   readonly #cache: RecordCache = new LRUCache({
     maxSize: Math.floor(CACHE_LENGTH),

@@ -46,15 +46,17 @@ export class Executions {
 
   /** Ends the runs that nobody has decided about in time, and those that have waited too long for their turn. */
   async sweep(): Promise<boolean> {
+    const now = this.#database.clock.earliest()
     const pages = await Promise.all([
-      readDue(this.#database, CALL, [HELD_UNTIL], Date.now()),
-      readDue(this.#database, CALL, [WAITING_TO_RUN_SINCE], Date.now() - this.#maxAgeMs),
+      readDue(this.#database, CALL, [HELD_UNTIL], now),
+      readDue(this.#database, CALL, [WAITING_TO_RUN_SINCE], now - this.#maxAgeMs),
     ])
     const end = (key: string): Promise<unknown> =>
-      this.#calls.update(key, (transaction, call) => {
-        const { now } = transaction
-        return call && this.save(transaction, call, givenUpIfTooOld(expiredIfUndecided(call, now), this.#maxAgeMs, now))
-      })
+      this.#calls.update(
+        key,
+        (transaction, call) =>
+          call && this.save(transaction, call, givenUpIfTooOld(expiredIfUndecided(call, now), this.#maxAgeMs, now)),
+      )
     await Promise.all(pages.flatMap(({ found }) => found.map(({ value }) => end(value.key))))
     return pages.some(({ next }) => next !== null)
   }

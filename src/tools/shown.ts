@@ -74,5 +74,5 @@ export const shownCallsListener: CallListener = {
 }
 
 export function forgetOldShownCalls(database: Database): Promise<boolean> {
-  return deleteDue(database, SHOWN, SHOWN_BY_AGE, Date.now() - REMEMBERED_MS)
+  return deleteDue(database, SHOWN, SHOWN_BY_AGE, database.clock.earliest() - REMEMBERED_MS)
 }

@@ -97,8 +97,40 @@ testOnBothStores(t, 'the worker', async (t, store) => {
     t.strictSame(await untilBegun(1), ['ours'])
     clock.advance(MINUTE)
     await untilJob(database, 'ours', ({ dueAt }) => dueAt > Date.now())
+    await until('it is taken over', () => clock.advance(SECOND) ?? begun.length > 1)
     t.strictSame(await untilBegun(2), ['ours', 'theirs'])
     t.match(begun, [{ wasInterrupted: false }, { wasInterrupted: true }])
+  })
+
+  await test('takes no lease that is being renewed, whatever the clocks say', async (t, database, clock) => {
+    const { schedule, untilBegun } = startWorker(t, database)
+    const theirs = () => ({ ...newJob(orderFor('theirs'), Date.now() - DAY), lease: 'alive' })
+    for (let renewals = 1; renewals <= 4; renewals++) {
+      await put(database, theirs())
+      await put(database, newJob(orderFor(`ours${renewals}`), Date.now()))
+      await untilBegun(renewals)
+      clock.advance(5 * SECOND)
+    }
+    await schedule(orderFor('last'))
+    t.strictSame(await untilBegun(5), ['ours1', 'ours2', 'ours3', 'ours4', 'last'])
+  })
+
+  await test('reads past the leases that it cannot take yet', async (t, database) => {
+    for (let n = 0; n < 300; n++) await put(database, { ...newJob(orderFor(`theirs${n}`), 1), lease: 'dead' })
+    await put(database, newJob(orderFor('waiting'), Date.now()))
+    t.strictSame(await startWorker(t, database, 1).untilBegun(1), ['waiting'])
+  })
+
+  await test('no longer acts on a lease that has run out, though its clock was set back', async (t, database, clock) => {
+    const { leases } = new Worker(database, pino({ enabled: false }))
+    const now = Date.now()
+    const job = await database.transact('j0a', (transaction) => leases.take(transaction, newJob(orderFor('a'), now)))
+    await leases.keep([job], async () => {
+      t.ok(leases.isInForce(job))
+      clock.advance(10 * SECOND)
+      clock.set(now)
+      t.notOk(leases.isInForce(job))
+    })
   })
 
   await test('finishes what it has in hand when it stops, and begins no more', async (t, database) => {
@@ -133,11 +165,12 @@ testOnBothStores(t, 'the worker', async (t, store) => {
     const ahead = Date.now() + 365 * DAY
     await put(database, newJob(orderFor('queued'), ahead))
     await put(database, { ...newJob(orderFor('leased'), ahead, ahead + 20 * SECOND), lease: 'dead' })
-    const { untilBegun } = startWorker(t, database)
+    const { untilBegun, begun } = startWorker(t, database)
     t.strictSame(await untilBegun(1), ['queued'])
     await untilJob(database, 'leased', ({ dueAt }) => dueAt < ahead)
     await put(database, newJob(orderFor('unseen'), ahead))
     await until('it is found', async () => clock.advance(MINUTE) ?? (await database.get(JOB, 'j0unseen')).lease)
+    await until('it is taken over', () => clock.advance(SECOND) ?? begun.length > 2)
     t.strictSame((await untilBegun(3)).sort(), ['leased', 'queued', 'unseen'])
   })
 

@@ -86,6 +86,8 @@ testOnBothStores(t, 'with one id for every call', async (t, store) => {
       async () => {
         const { found } = await readDue(replicas[0].app.database, JOB, [dueIndex(FORWARD_QUEUE)], Date.now())
         const running = await Promise.all(['queued', 'running'].map((execution) => here.calls({ execution })))
+        // A lease that is due is watched for a while before it is taken over.
+        if (sending === 0 && found.some(({ value }) => value.lease)) clock.advance(5 * SECOND)
         if (found.length > 0 || running.flat().length > 0 || sending > 0) return false
         then()
         return true

@@ -8,6 +8,7 @@ import type { PlatformClient } from '../../platform/client.ts'
 import type { StoreProbe } from '../../problems/store-probe.ts'
 import type { Database } from '../../store/database.ts'
 import { MINUTE, SECOND } from '../../support/units.ts'
+import type { WaryClock } from '../../support/wary-clock.ts'
 import { ListedCalls } from './listed-calls.ts'
 import { Recovery } from './recovery.ts'
 import { WATCH, WATCHES_BY_AGE } from './watch.ts'
@@ -26,8 +27,15 @@ export interface WatchingParts {
 }
 
 /** Undefined where nothing is watched. */
-export function buildWatches({ WATCH_FOR, RETENTION }: Settings, tools: Tools, worker: Worker): Watches | undefined {
-  return tools.areConfigured && WATCH_FOR > 0 ? new Watches({ tools, worker, retentionMs: RETENTION }) : undefined
+export function buildWatches(
+  { WATCH_FOR, RETENTION }: Settings,
+  tools: Tools,
+  worker: Worker,
+  clock: WaryClock,
+): Watches | undefined {
+  return tools.areConfigured && WATCH_FOR > 0
+    ? new Watches({ tools, worker, clock, retentionMs: RETENTION })
+    : undefined
 }
 
 /** What the worker does for watches. Those of an earlier start expire even where nothing is watched now. */
@@ -36,7 +44,7 @@ export function watchingDuties(parts: WatchingParts, storeProbe: StoreProbe): Om
   const { WATCH_FOR: watchForMs, WATCH_RATE: perSecond, STALL_AFTER: stallAfter, TOOL_MAX_AGE: maxAgeMs } = settings
   const expiry = {
     everyMs: MINUTE,
-    pass: () => deleteDue(database, WATCH, WATCHES_BY_AGE, Date.now() - settings.RETENTION),
+    pass: () => deleteDue(database, WATCH, WATCHES_BY_AGE, database.clock.earliest() - settings.RETENTION),
   }
   if (!watches || !platform) return { queues: [], sweeps: [expiry] }
 

@@ -26,7 +26,12 @@ async function isActive({ database, watchForMs }: ReviewParts, watch: Watch, now
   if (activeAt === null) return false
   const { sightings, listedApprovalsDueAt: dueAt } = watch
   const awaitsApproval = dueAt !== null && isStillAwaited(dueAt, sightings.listedAt, now)
-  if (isInItsTime(activeAt, watchForMs, watch.changedAt, now) || awaitsApproval) return true
+  const { clock } = database
+  const isOn = [clock.earliest(), clock.latest()].some((time) =>
+    isInItsTime(activeAt, watchForMs, watch.changedAt, time),
+  )
+  // A time that is ahead is put right when the turn closes.
+  if (isOn || activeAt > clock.latest() || awaitsApproval) return true
   return (await findInConversation(database, watch.conversationKey, CALLS_LOOKED_AT, keepsWatchAlive)) !== undefined
 }
 

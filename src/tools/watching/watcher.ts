@@ -9,7 +9,14 @@ import { digestsOfListed, isListedForApproval } from '../../lifecycle/listed.ts'
 import type { Sighting } from '../../lifecycle/sightings.ts'
 import { sightingOf, withListing } from '../../lifecycle/sightings.ts'
 import type { Reasons } from '../../lifecycle/watch.ts'
-import { hasReason, listedApprovalsDueAt, NO_REASONS, nextListingAt, withoutReasons } from '../../lifecycle/watch.ts'
+import {
+  activeNoLaterThan,
+  hasReason,
+  listedApprovalsDueAt,
+  NO_REASONS,
+  nextListingAt,
+  withoutReasons,
+} from '../../lifecycle/watch.ts'
 import { asHeaderValue, type PlatformClient } from '../../platform/client.ts'
 import type { PendingTool } from '../../platform/listing.ts'
 import type { Transaction } from '../../store/transaction.ts'
@@ -114,11 +121,11 @@ export class Watcher implements Queue {
   }
 
   #close(transaction: Transaction, job: Job, begun: Watch, { askedAt, over, listed }: Turn): void {
-    const { watches, stallAfter } = this.#parts
+    const { database, watches, stallAfter } = this.#parts
     const { now } = transaction
     const watch = transaction.guess(WATCH, begun.id)
     if (!watch || !holds(transaction, job)) return void finish(transaction, job)
-    const reasons = withoutReasons(watch.reasons, over)
+    const reasons = activeNoLaterThan(withoutReasons(watch.reasons, over), database.clock.latest())
     const learnt = listed && {
       sightings: withListing(watch.sightings, listed.seen, askedAt, now),
       listedApprovalsDueAt: listedApprovalsDueAt(listed.tools, (reasons.activeAt ?? 0) + stallAfter),

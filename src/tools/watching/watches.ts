@@ -1,18 +1,22 @@
 import type { CallListener, Saved } from '../../calls/calls.ts'
 import type { Tools } from '../../config/tools.ts'
+import { isFromTheFuture } from '../../jobs/clock-watch.ts'
 import { JOB } from '../../jobs/job.ts'
 import type { Worker } from '../../jobs/worker.ts'
 import type { Call } from '../../lifecycle/call.ts'
 import { isClientTool } from '../../lifecycle/call.ts'
-import { awaitsPlatformApproval } from '../../lifecycle/place-listed.ts'
+import { awaitsPlatformApproval, newlyFinishedAt } from '../../lifecycle/place-listed.ts'
+import { lastLackAt, NO_SIGHTINGS } from '../../lifecycle/sightings.ts'
 import { hasReason, isOnlyRecovering, resultBeginsWatch } from '../../lifecycle/watch.ts'
 import type { Transaction } from '../../store/transaction.ts'
+import type { WaryClock } from '../../support/wary-clock.ts'
 import type { Watch } from './watch.ts'
 import { jobIdOf, WATCH, WATCH_QUEUES, watchOf } from './watch.ts'
 
 export interface WatchesParts {
   readonly tools: Tools
   readonly worker: Worker
+  readonly clock: WaryClock
   readonly retentionMs: number
 }
 
@@ -24,9 +28,11 @@ export class Watches implements CallListener {
     this.#parts = parts
   }
 
-  react(transaction: Transaction, { call, changes }: Saved): void {
+  react(transaction: Transaction, { before, call, changes }: Saved): void {
     const { conversationKey } = call
     if (conversationKey === null) return
+    const finishedAt = this.#parts.tools.find(call.toolName) && newlyFinishedAt(before, call)
+    if (finishedAt) this.#forgetListingsDatedAfter(transaction, conversationKey, finishedAt)
     if (changes.includes('result.delivered')) {
       const isWatched = hasReason(watchOf(transaction, conversationKey).reasons)
       if (isWatched || resultBeginsWatch(call)) this.noteActivity(transaction, conversationKey)
@@ -40,7 +46,7 @@ export class Watches implements CallListener {
   noteActivity(transaction: Transaction, conversationKey: string, message?: Pick<Watch, 'runId'>): void {
     this.#wake(transaction, conversationKey, ({ reasons }) => ({
       ...message,
-      reasons: { ...reasons, activeAt: transaction.now },
+      reasons: { ...reasons, activeAt: this.#parts.clock.latest() },
     }))
   }
 
@@ -57,6 +63,17 @@ export class Watches implements CallListener {
     if (!hasReason(watch.reasons)) return void transaction.delete(JOB, id)
     const queue = WATCH_QUEUES[isOnlyRecovering(watch.reasons) ? 1 : 0]
     worker.schedule(transaction, { id, queue, payload: watch.id, size: 0, expiresAt: now + retentionMs }, dueAt)
+  }
+
+  /**
+   * They came before the call finished, so two clocks disagree. One that lacked the call would pass for having dropped
+   * it, and the call would run again.
+   */
+  #forgetListingsDatedAfter(transaction: Transaction, conversationKey: string, time: number): void {
+    const watch = watchOf(transaction, conversationKey)
+    const job = hasReason(watch.reasons) ? transaction.guess(JOB, jobIdOf(watch.id)) : undefined
+    const latest = Math.max(lastLackAt(watch.sightings), job?.lease ? job.setAt : 0)
+    if (isFromTheFuture(latest, time)) this.save(transaction, { ...watch, sightings: NO_SIGHTINGS }, transaction.now)
   }
 
   #wouldRunOnceApproved(call: Call): boolean {
