@@ -1,4 +1,4 @@
-import { MASK } from '../../src/support/masking/keys.ts'
+import { MASK } from '../../src/support/masking/mask.ts'
 import { type Contest, contests, type Side } from '../fixtures/contest.ts'
 import { type CallSeries, usualCall } from '../traffic/calls.ts'
 import { pairs } from '../traffic/workload.ts'
