@@ -21,7 +21,7 @@ function readText(path: string): string {
   }
 }
 
-/** dotenv skips a line that it cannot read, and cuts a value at a #, both in silence. */
+/** dotenv skips a line that it cannot read, cuts a value at a #, and expands \n in double quotes, all in silence. */
 function misreadingOf(line: string): string | undefined {
   const name = /^\s*(?:(?:export|set)\s+)?(\w+)/i.exec(line)?.[1]?.toUpperCase()
   if (!name || !isOurs(name)) return undefined
@@ -29,17 +29,31 @@ function misreadingOf(line: string): string | undefined {
   const value = values[name] ?? (name.endsWith('_PROXY') ? values[name.toLowerCase()] : undefined)
   if (value === undefined) return `write it as ${name}=value`
   if (HASH_IN_UNQUOTED_VALUE.test(line)) return `put the value of ${name} in quotes, as it holds a #`
-  if (/^["'“‘]/.test(value)) return `the value of ${name} needs a straight quote at each end, or none`
+  if (/^["'“‘]/.test(value)) return `the value of ${name} needs a straight quote at each end, or none, and one line`
+  if (/[\r\n]/.test(value)) return `put the value of ${name} in single quotes, as it holds \\n or \\r`
   return undefined
+}
+
+/** After a line that ends in a colon or leaves a quote open, dotenv takes what follows for that line's value. */
+function swallowed(lines: readonly string[], settings: Record<string, string>): string[] {
+  const meant = new Map(
+    lines.flatMap((line, index) => Object.entries(parse(line)).map(([name, value]) => [name, { value, index }])),
+  )
+  return [...meant].flatMap(([name, { value, index }]) =>
+    isOurs(name) && settings[name] !== value ? `line ${index + 1}: ${name} runs together with a line beside it` : [],
+  )
 }
 
 /** The settings in a file of NAME=value lines; none when there is no such file. */
 export function readEnvFile(path: string): Record<string, string> {
   if (!existsSync(path)) return {}
   const text = readText(path)
-  const misreadings = text.split(/\r\n?|\n/).map(misreadingOf)
+  const lines = text.split(/\r\n?|\n/)
+  const misreadings = lines.map(misreadingOf)
   refuse(misreadings.flatMap((advice, index) => (advice ? `${path}, line ${index + 1}: ${advice}` : [])))
-  return parse(text)
+  const settings = parse(text)
+  refuse(swallowed(lines, settings).map((fault) => `${path}, ${fault}`))
+  return settings
 }
 
 /** `docker run --env-file`, kubectl and Compose's raw format pass on all that follows the `=`, a comment included. */

@@ -271,6 +271,6 @@ export const proxyUrl: Reader<URL> = (text) =>
 
 /** A path or a pattern would match no key, and so mask nothing. */
 export const keyName = matching(
-  /^(?=.*[^_-])[^.*/;\s"'[\]]+$/,
+  /^(?=.*[^_-])[^.*/\\;\s"'[\]]+$/,
   'a list of whole keys, separated by commas, with no path or pattern',
 )

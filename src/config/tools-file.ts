@@ -37,6 +37,11 @@ function toolFrom(entry: unknown, defaults: ToolDefaults): Tool {
   }
 }
 
+/** After a slip, a URL can be taken for a name, an alias or a tag, which messages quote. */
+function withoutUrls(message: string): string {
+  return message.replaceAll(/(?<!\S)\S*(:\/\/|@)\S+/g, '<URL>')
+}
+
 function readToolsText(path: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)).replaceAll(/\r\n?/g, '\n')
@@ -55,7 +60,7 @@ export function readToolsFile(path: string, defaults: ToolDefaults): Map<string,
   // YAML takes it for an alias, and complains of whatever follows.
   const bareStar = error && /^ *\*.*:/m.exec(text)
   if (bareStar) throw new SetupError(`${at(bareStar.index)}: a name that begins with * needs quotes, as in "*":`)
-  if (error) throw new SetupError(`${at(error.pos[0])}: ${error.message}`)
+  if (error) throw new SetupError(`${at(error.pos[0])}: ${withoutUrls(error.message)}`)
   if (!isMap(document.contents)) throw new SetupError(`${at()}: it must give each tool's name, with its url under it`)
 
   const tools = new Map<string, Tool | null>()
@@ -73,7 +78,7 @@ export function readToolsFile(path: string, defaults: ToolDefaults): Map<string,
       tools.set(readField('the name', toolName, name), entry === null ? null : toolFrom(entry, defaults))
       return []
     } catch (error) {
-      return [`${at(key.range?.[0])}, ${JSON.stringify(name)}: ${messageOf(error)}`]
+      return [`${at(key.range?.[0])}, ${withoutUrls(`${JSON.stringify(name)}: ${messageOf(error)}`)}`]
     }
   }
   refuse((document.contents.items as Pair<Node, Node | null>[]).flatMap(faultOf))

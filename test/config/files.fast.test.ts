@@ -37,6 +37,12 @@ t.test('a line of .env that would be misread is refused', async (t) => {
   for (const line of ['port=9000', 'PORT 9000', 'set PORT=9000'])
     t.throws(reading(line), /write it as PORT=value/, line)
   for (const line of ['DATA_DIR="/data', 'DATA_DIR=“/data”']) t.throws(reading(line), /DATA_DIR needs a straight/, line)
+  t.throws(reading("REDACT='iban\npin'"), /REDACT needs .* one line/)
+  t.throws(reading('DATA_DIR="C:\\new"'), /line 1: put the value of DATA_DIR in single quotes/)
+  t.strictSame(reading("DATA_DIR='C:\\new'")(), { DATA_DIR: 'C:\\new' })
+  for (const text of ['Privacy:\nREDACT=iban', 'OTHER="a\nREDACT=iban\nLAST=b"'])
+    t.throws(reading(text), /line 2: REDACT runs together with a line beside it/, text)
+  t.strictSame(reading('PORT=1\nPORT=2\nPEM="a\nb"')(), { PORT: '2', PEM: 'a\nb' })
   t.throws(reading(Buffer.from('\ufeffPORT=9000', 'utf16le')), /\.env cannot be read as UTF-8/)
 })
 

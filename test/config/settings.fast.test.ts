@@ -200,3 +200,7 @@ t.test('.env.example, uncommented, gives every setting its default', async (t) =
   t.strictSame(Object.keys(uncommented), Object.keys(SettingsSchema.properties))
   t.strictSame(parseSettings(uncommented), parseSettings({}))
 })
+
+t.test('REDACT refuses a name with a backslash, which the search for keys would miss', async (t) => {
+  t.throws(() => parseSettings({ REDACT: 'tax\\id' }), /REDACT must be a list of whole keys/)
+})
