@@ -8,7 +8,7 @@ function timesShrunk(samples: Sample[]): number {
 }
 
 export const latency: Scenario = {
-  summary: `Acknowledgements at a fixed ${quantity(STEADY_RATE)} events/s, with compaction and retention running`,
+  summary: `Acknowledgements at a fixed ${quantity(STEADY_RATE)} events/s, with retention running`,
 
   async run(lab) {
     const runs = await steadyRuns(lab)
@@ -18,7 +18,8 @@ export const latency: Scenario = {
       ...runs.flatMap(({ name, latencies, samples }) => [
         note(name, spread(latencies)),
         under(`${name}: p99`, percentile(latencies, 99), 10, 'ms'),
-        atLeast(`${name}: compactions seen meanwhile`, timesShrunk(samples), 1, ''),
+        // SQLite reuses its pages, so only Redis has a file to rewrite.
+        ...(samples[0]?.redis ? [atLeast(`${name}: rewrites seen meanwhile`, timesShrunk(samples), 1, '')] : []),
       ]),
     ]
   },
