@@ -42,7 +42,10 @@ t.test('sizes and MAX_IN_FLIGHT', async (t) => {
     const key = await api.record(started(serverCall()))
     const wait = (time) => api.get(`/v1/calls/${key}?wait=${time}`)
     const stream = await api.stream()
-    const pipelined = await sendRaw(t, url, apiHead(`GET /v1/calls/${key}?wait=50s`).repeat(3))
+    const waits = apiHead(`GET /v1/calls/${key}?wait=50s`).repeat(3)
+    const pipelined = await sendRaw(t, url, apiHead(`GET /v1/calls/${key}`) + waits)
+    // The first answer shows that the waits have arrived. A probe before that could take their place.
+    t.equal(await statusOn(pipelined), 200)
     await until('the room is full', async () => (await wait('1ms')).status === 503)
     refused(t, await api.get('/v1/stream'), 503, 'overloaded', /MAX_IN_FLIGHT/)
     for (const path of [`/v1/calls/${key}`, '/metrics']) t.equal((await api.get(path)).status, 200, path)
