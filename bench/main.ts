@@ -4,8 +4,10 @@ import { readCommandLine } from './options.ts'
 import { quantity, table } from './report/figures.ts'
 import { describeMachine } from './report/machine.ts'
 import { approvals } from './scenarios/approvals.ts'
+import { backups } from './scenarios/backups.ts'
 import { batches } from './scenarios/batches.ts'
 import { bodies } from './scenarios/bodies.ts'
+import { finding } from './scenarios/finding.ts'
 import { forwarding } from './scenarios/forwarding.ts'
 import { gateway } from './scenarios/gateway.ts'
 import { growth } from './scenarios/growth.ts'
@@ -13,20 +15,21 @@ import { ingest } from './scenarios/ingest.ts'
 import { inputs } from './scenarios/inputs.ts'
 import { latency } from './scenarios/latency.ts'
 import { levelling } from './scenarios/levelling.ts'
+import { meanwhile } from './scenarios/meanwhile.ts'
+import { migration } from './scenarios/migration.ts'
 import { million } from './scenarios/million.ts'
 import { reads } from './scenarios/reads.ts'
 import { redaction } from './scenarios/redaction.ts'
 import { restart } from './scenarios/restart.ts'
 import { reusedIds } from './scenarios/reused-ids.ts'
 import type { Scenario } from './scenarios/scenario.ts'
-import { space } from './scenarios/space.ts'
 import { startup } from './scenarios/startup.ts'
 import { streams } from './scenarios/streams.ts'
 import { tools } from './scenarios/tools.ts'
 import { trips } from './scenarios/trips.ts'
 import { watching } from './scenarios/watching.ts'
 
-// The last four share stores that stay up once filled, so nothing else runs beside those.
+// From `million` on, they share stores that stay up once filled. The two that change those come last.
 const SCENARIOS = {
   ingest,
   'reused-ids': reusedIds,
@@ -45,9 +48,12 @@ const SCENARIOS = {
   watching,
   streams,
   startup,
-  space,
-  reads,
+  migration,
   million,
+  reads,
+  finding,
+  backups,
+  meanwhile,
   restart,
 }
 
@@ -83,7 +89,6 @@ for (const [name, scenario] of chosen) {
 }
 await closeFilledStores()
 
-console.log(
-  fellShort.length === 0 ? '\nEvery target was met.' : `\nMissed a target or failed: ${fellShort.join(', ')}.`,
-)
+console.log(`\nIn all it took ${quantity(process.uptime() / 60)} minutes.`)
+console.log(fellShort.length === 0 ? 'Every target was met.' : `Missed a target or failed: ${fellShort.join(', ')}.`)
 process.exitCode = fellShort.length === 0 ? 0 : 1

@@ -11,6 +11,7 @@ export interface Options {
   nodeFlags: string[]
   chart: string
   against?: string
+  old?: string
 }
 
 const STORES: Store[] = ['embedded', 'redis']
@@ -44,6 +45,7 @@ export function readCommandLine<Scenario extends { summary: string }>(
     .option('--node-flags <flags>', 'for the service, such as "--cpu-prof --cpu-prof-dir=/tmp/profiles"', '')
     .option('--chart <path>', 'where the ingest scenario writes its chart', 'bench/ingest.svg')
     .option('--against <checkout>', 'another built toolhook, which the ingest scenario races too')
+    .option('--old <checkout>', 'a built toolhook 0.1.0, which writes what the migration scenario opens')
     .addHelpText('after', `\nScenarios:\n${list.join('\n')}`)
     .parse()
 

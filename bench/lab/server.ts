@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
 import { Program } from '../../test/fixtures/program.ts'
 import type { RedisServer } from '../../test/fixtures/redis.ts'
 import type { Settings } from '../../test/fixtures/service.ts'
@@ -42,8 +43,8 @@ export class Server extends Program {
     this.#readyUrl = this.url + readyPath
   }
 
-  async untilReady(): Promise<this> {
-    await this.until(`${this.name} is ready`, () => get(this.#readyUrl), { timeoutMs: 300_000, intervalMs: 10 })
+  async untilReady(timeoutMs = 300_000): Promise<this> {
+    await this.until(`${this.name} is ready`, () => get(this.#readyUrl), { timeoutMs, intervalMs: 10 })
     return this
   }
 
@@ -60,8 +61,26 @@ export class Server extends Program {
     return cpuSecondsOf(this) + (this.redis ? cpuSecondsOf(this.redis) : 0)
   }
 
-  residentBytes(): number {
-    return Number(readFileSync(`/proc/${this.pid}/status`, 'utf8').match(/VmRSS:\s*(\d+)/)?.[1]) * 1024
+  /** What a container's limit counts: unlike the pages of files, it cannot be given back. */
+  anonymousBytes(): number {
+    return Number(readFileSync(`/proc/${this.pid}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)?.[1]) * 1024
+  }
+
+  /** The most, by a look every 50 ms. */
+  async anonymousBytesDuring(work: Promise<unknown>): Promise<number> {
+    let most = this.anonymousBytes()
+    using _looks = setInterval(() => {
+      if (existsSync(`/proc/${this.pid}`)) most = Math.max(most, this.anonymousBytes())
+    }, 50)
+    await work
+    return most
+  }
+
+  /** The memory of its Redis, or else its files. */
+  async storedBytes(): Promise<number> {
+    if (this.redis) return Number((await this.redis.info()).used_memory)
+    const dir = String(this.settings.DATA_DIR)
+    return sum(readdirSync(dir).map((name) => statSync(join(dir, name), { throwIfNoEntry: false })?.size ?? 0))
   }
 
   /** Gently, because Node writes its profiles only on a clean exit. */

@@ -37,6 +37,10 @@ export function spread(milliseconds: readonly number[]): string {
   return `p50 ${at(50)}, p99 ${at(99)}, slowest ${at(100)}`
 }
 
+export function pace(calls: number, milliseconds: number): string {
+  return `${quantity(milliseconds / 1000, 's')}, ${quantity((calls * 1000) / milliseconds)} calls/s`
+}
+
 export function throughput(name: string, { rates, costs }: { rates: number[]; costs: number[] }): Figure {
   const range = `${quantity(Math.min(...rates))} to ${quantity(Math.max(...rates))}`
   return note(name, `${quantity(median(rates), '/s')} (${range}), ${quantity(median(costs), 'µs')} of CPU each`)

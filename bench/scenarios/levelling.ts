@@ -15,17 +15,12 @@ function level({ name, samples }: SteadyRun, what: string, unit: Unit, read: (sa
 }
 
 function levels(run: SteadyRun): Figure[] {
-  const onBothStores = [
+  return [
     atLeast(`${run.name}: calls at the end`, Number(run.samples.at(-1)?.calls), CALLS_IN_ONE_SECOND, ''),
     level(run, 'retained calls', '', ({ calls }) => calls),
-    level(run, 'resident memory', 'MB', ({ residentBytes }) => residentBytes / 1e6),
-    level(run, 'disk', 'MB', ({ diskBytes }) => diskBytes / 1e6),
-  ]
-  if (!run.samples[0]?.redis) return onBothStores
-  return [
-    ...onBothStores,
-    level(run, 'keys', '', ({ redis }) => Number(redis?.keys)),
-    level(run, 'used_memory', 'MB', ({ redis }) => Number(redis?.bytes) / 1e6),
+    level(run, 'anonymous memory', 'MB', ({ anonymousBytes }) => anonymousBytes / 1e6),
+    level(run, 'the store', 'MB', ({ storedBytes }) => storedBytes / 1e6),
+    ...(run.samples[0]?.redisKeys === undefined ? [] : [level(run, 'keys', '', ({ redisKeys }) => Number(redisKeys))]),
   ]
 }
 

@@ -1,11 +1,10 @@
 import type { CallPage } from '../../src/calls/schemas.ts'
-import { type Filled, type FilledPair, filledStores } from '../fixtures/filled-stores.ts'
-import { RARE } from '../fixtures/rarities.ts'
+import { type Filled, filledStore, LARGE, onEachFilled, SMALL, someCall } from '../fixtures/filled-stores.ts'
+import { RARE, RARE_USER } from '../fixtures/rarities.ts'
 import type { Lab } from '../lab/lab.ts'
 import { get, getJson, millisecondsOf } from '../load/client.ts'
 import { atMost, type Figure, quantity, under } from '../report/figures.ts'
 import { medianRatio, percentile } from '../report/statistics.ts'
-import { usualCall } from '../traffic/calls.ts'
 import type { Scenario } from './scenario.ts'
 
 /** Gives the paths of one round of requests. */
@@ -19,6 +18,7 @@ const PAGES = [
   `/v1/calls?runId=${RARE.runId}`,
   `/v1/calls?toolCallId=${RARE.id}`,
   `/v1/calls?toolName=${RARE.name}`,
+  `/v1/calls?userId=${RARE_USER}`,
   '/v1/calls?status=FAILED',
   '/v1/calls?phase=pre-terminal',
   '/v1/calls?overdue=true',
@@ -27,16 +27,8 @@ const PAGES = [
   '/v1/approvals',
 ]
 
-/** Calls from all over the store. */
-const byKey: Read = async ({ server, calls }, count) => {
-  const paths: string[] = []
-  for (let index = 0; index < count; index++) {
-    const { id } = usualCall(Math.floor(Math.random() * calls))
-    const page = await getJson<CallPage>(`${server.url}/v1/calls?toolCallId=${id}`)
-    paths.push(`/v1/calls/${page.calls[0]?.key}`)
-  }
-  return paths
-}
+const byKey: Read = (filled, length) =>
+  Array.fromAsync({ length }, async () => `/v1/calls/${(await someCall(filled)).key}`)
 
 function fullPage(path: string): Read {
   return async ({ server }, count) => {
@@ -59,7 +51,7 @@ async function timeRound(filled: Filled, read: Read, count: number): Promise<num
   return latencies
 }
 
-async function compare(lab: Lab, { small, large }: FilledPair, name: string, read: Read): Promise<Figure[]> {
+async function compare(lab: Lab, small: Filled, large: Filled, name: string, read: Read): Promise<Figure[]> {
   const count = lab.scaled(REQUESTS_PER_ROUND)
   for (const filled of [small, large]) await timeRound(filled, read, Math.ceil(count / 4))
   const ofSmall: number[][] = []
@@ -79,11 +71,11 @@ async function compare(lab: Lab, { small, large }: FilledPair, name: string, rea
 export const reads: Scenario = {
   summary: 'A call, a page of 50 under each filter, approvals and stats, one at a time, with 1,000,000 calls',
 
-  async run(lab) {
-    const figures: Figure[] = []
-    for (const pair of await filledStores(lab.options)) {
-      for (const [name, read] of Object.entries(READS)) figures.push(...(await compare(lab, pair, name, read)))
-    }
-    return figures
-  },
+  run: (lab) =>
+    onEachFilled(lab, LARGE, async (large) => {
+      const small = await filledStore(lab.options, large.store, SMALL)
+      return (
+        await Array.fromAsync(Object.entries(READS), ([name, read]) => compare(lab, small, large, name, read))
+      ).flat()
+    }),
 }

@@ -1,13 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { until } from '../../test/fixtures/until.ts'
-import { filledStores, retainedCalls } from '../fixtures/filled-stores.ts'
+import { addCalls, type Filled, LARGE, onEachFilled, retainedCalls, SMALL_HEAP } from '../fixtures/filled-stores.ts'
+import type { Lab } from '../lab/lab.ts'
 import type { Server } from '../lab/server.ts'
 import { get, millisecondsOf } from '../load/client.ts'
-import { equalTo, type Figure, under } from '../report/figures.ts'
+import { atMost, equalTo, note, quantity, under } from '../report/figures.ts'
+import { median, medianRatio, sum } from '../report/statistics.ts'
 import type { Scenario } from './scenario.ts'
 
 /** The default timeout of a Kubernetes probe. */
 const PROBE_TIMEOUT_MS = 1000
+/** So that each kill leaves a log to recover. */
+const CALLS_BEFORE_A_KILL = 5000
 
 /** Probes /healthz from the spawn until `ready`. The first wait includes the start of Node. */
 async function healthWaits(server: Server, ready: Promise<unknown>): Promise<number[]> {
@@ -18,25 +22,48 @@ async function healthWaits(server: Server, ready: Promise<unknown>): Promise<num
   return waits
 }
 
-async function killAndRestart(server: Server): Promise<Figure[]> {
+interface Start {
+  milliseconds: number
+  longestWait: number
+}
+
+async function timeStart(server: Server): Promise<Start> {
+  const ready = millisecondsOf(() => server.untilReady())
+  const [milliseconds, waits] = await Promise.all([ready, healthWaits(server, ready)])
+  return { milliseconds, longestWait: Math.max(...waits) }
+}
+
+async function startEmpty(lab: Lab, { store }: Filled): Promise<number> {
+  const { milliseconds } = await timeStart(await lab.spawnToolhook(store, {}, SMALL_HEAP))
+  await lab.clear()
+  return milliseconds
+}
+
+async function killAndStart(lab: Lab, { server, lane }: Filled): Promise<Start & { lost: number }> {
+  await addCalls(lane, lab.scaled(CALLS_BEFORE_A_KILL))
   const retained = await retainedCalls(server)
   await server.kill()
   server.respawn()
-  const ready = millisecondsOf(() => server.untilReady())
-  const [milliseconds, waits] = await Promise.all([ready, healthWaits(server, ready)])
-  return [
-    under(`${server.name}: start to ready`, milliseconds / 1000, 30, 's'),
-    under(`${server.name}: longest wait for /healthz meanwhile`, Math.max(...waits), PROBE_TIMEOUT_MS, 'ms'),
-    equalTo(`${server.name}: calls afterwards`, await retainedCalls(server), retained, ''),
-  ]
+  return { ...(await timeStart(server)), lost: retained - (await retainedCalls(server)) }
 }
 
 export const restart: Scenario = {
-  summary: 'A start with 1,000,000 calls, after kill -9',
+  summary: `A start with ${quantity(LARGE)} calls after kill -9, by turns with an empty one`,
 
-  async run({ options }) {
-    const figures: Figure[] = []
-    for (const { large } of await filledStores(options)) figures.push(...(await killAndRestart(large.server)))
-    return figures
-  },
+  run: (lab) =>
+    onEachFilled(lab, LARGE, async (filled) => {
+      const rounds = await Array.fromAsync({ length: lab.options.rounds }, async () => ({
+        empty: await startEmpty(lab, filled),
+        ...(await killAndStart(lab, filled)),
+      }))
+      const each = (field: keyof (typeof rounds)[number]): number[] => rounds.map((round) => round[field])
+      const { name } = filled.server
+      return [
+        note(`${name}: start to ready, empty`, quantity(median(each('empty')), 'ms')),
+        under(`${name}: start to ready`, median(each('milliseconds')) / 1000, 30, 's'),
+        atMost('  against an empty one', medianRatio(each('milliseconds'), each('empty')), 4, 'x'),
+        under('  longest wait for /healthz meanwhile', Math.max(...each('longestWait')), PROBE_TIMEOUT_MS, 'ms'),
+        equalTo('  calls lost', sum(each('lost')), 0, ''),
+      ]
+    }),
 }

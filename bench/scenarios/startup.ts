@@ -1,7 +1,5 @@
-import { Program } from '../../test/fixtures/program.ts'
-import { scratchDir } from '../../test/fixtures/scratch-dir.ts'
-import { type Lab, STORE_NAMES, TOOLHOOK_BIN } from '../lab/lab.ts'
-import type { Server } from '../lab/server.ts'
+import { timeCommand } from '../lab/command.ts'
+import { type Lab, STORE_NAMES } from '../lab/lab.ts'
 import { millisecondsOf } from '../load/client.ts'
 import { ToolhookLane } from '../load/receivers.ts'
 import type { Store } from '../options.ts'
@@ -12,19 +10,11 @@ import type { Scenario } from './scenario.ts'
 
 const CLI_READ = ['calls', 'list']
 
-async function timeCli({ settings }: Server): Promise<number> {
-  const cwd = scratchDir()
-  const start = performance.now()
-  const cli = new Program({ command: process.execPath, args: [TOOLHOOK_BIN, ...CLI_READ], cwd, env: settings })
-  if ((await cli.exited).code !== 0) throw new Error(`toolhook ${CLI_READ.join(' ')} failed:\n${cli.output}`)
-  return performance.now() - start
-}
-
 async function startAndRead(lab: Lab, store: Store): Promise<{ ready: number; read: number }> {
   const server = await lab.spawnToolhook(store)
   const ready = await millisecondsOf(() => server.untilReady())
   await new ToolhookLane(server, pairs()).send(500)
-  const read = await timeCli(server)
+  const read = await timeCommand(server, ...CLI_READ)
   await lab.clear()
   return { ready, read }
 }

@@ -17,7 +17,8 @@ export interface Call {
 
 export type CallSeries = (number: number) => Call
 
-const CALLS_PER_CONVERSATION = 4
+export const CALLS_PER_CONVERSATION = 4
+export const USERS = 5000
 const TOOLS = ['search_orders', 'get_customer', 'send_email', 'read_file', 'run_query', 'book_slot', 'refund']
 
 /** An id that looks random, and differs for every number below 2^32. */
@@ -30,7 +31,7 @@ export function conversation(number: number): Pick<Call, 'conversationKey' | 'ru
   return {
     conversationKey: scrambledId('conv', number),
     runId: scrambledId('run', number),
-    userId: `user_${number % 5000}`,
+    userId: `user_${number % USERS}`,
   }
 }
 

@@ -45,6 +45,10 @@ export function resultOf({ conversationKey, runId, id, name, resultJson }: Call)
   }
 }
 
+export function erasureOf(userId: string): Post {
+  return { path: '/v1/erasures', headers: { ...JSON_TYPE, ...AUTHORIZATION }, body: JSON.stringify({ userId }) }
+}
+
 /** What a client of the platform sends about a conversation. */
 export function operationOn(
   { conversationKey, userId }: Pick<Call, 'conversationKey' | 'userId'>,
