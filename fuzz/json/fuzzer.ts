@@ -89,8 +89,8 @@ const limits: Trial = (random, note) => {
   const levels = random.between(MAX_NESTING - 6, MAX_NESTING + 1)
   const deep = `${'['.repeat(levels)}${anyJson(random)}${']'.repeat(levels)}`
   const bulk = random.happens(0.02) ? `[${'0,'.repeat(50_000)}0]` : '0'
-  const start = `${random.pick(['', ' '])}{"value":${random.pick([deep, anyJson(random)])},"bulk":`
-  const text = `${random.happens(0.5) ? start : withSlips(random, start)}${bulk}}`
+  const value = random.pick([deep, anyJson(random)])
+  const text = `${random.pick(['', ' '])}{"value":${random.happens(0.5) ? value : withSlips(random, value)},"bulk":${bulk}}`
   note.input(text)
   const parsed = attempt(() => parseJson(text))
   if (!isJson(text)) ok(parsed instanceof Unreadable)
