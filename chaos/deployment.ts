@@ -1,4 +1,7 @@
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { Platform } from '../src/simulator/platform.ts'
+import { scratchDir } from '../test/fixtures/scratch-dir.ts'
 import { launchService, type Service } from '../test/fixtures/service.ts'
 import { until } from '../test/fixtures/until.ts'
 import { type Inbox, startInbox } from './inbox.ts'
@@ -22,13 +25,17 @@ export async function deploy(topology: Topology): Promise<Deployment> {
   const [platform, handler, inbox] = await Promise.all([Platform.start(), startToolHandler(), startInbox()])
 
   async function launch(name: string): Promise<[string, Service]> {
+    // A query can be repeated, so the audit demands its real result even after a kill in mid-request.
+    const tools = { [HANDLED_TOOL]: { url: `${handler.url}/${name}`, idempotent: true } }
+    const toolsFile = join(scratchDir(), 'tools.json')
+    writeFileSync(toolsFile, JSON.stringify(tools))
     const service = await launchService({
       ...store.settings,
       ...platform.settings,
       UPSTREAM_TIMEOUT: '3s',
       NOTIFY_URL: inbox.url,
       NOTIFY_ON: 'call.approval_required,result.delivered',
-      TOOL_HANDLERS: `${HANDLED_TOOL}=${handler.url}/${name}`,
+      TOOLS_FILE: toolsFile,
     })
     return [name, service]
   }
