@@ -29,12 +29,14 @@ const FILTERS: Partial<CallView>[] = [
 
 async function fill(api: ApiClient): Promise<Filled> {
   const stream = await api.stream()
+  const calls = Array.from({ length: CALLS }, (_, n) =>
+    (n % 2 === 0 ? clientCall : serverCall)({ userId: `user_${n % 3}` }),
+  )
+  const tomorrow = new Date(Date.now() + 86_400_000)
+  // Side by side, so that changes share a group and a cursor can point into one.
+  await Promise.all(calls.map((call, n) => api.record(n % 5 === 0 ? approvalRequired(call, tomorrow) : started(call))))
   let last = ''
-  for (let n = 0; n < CALLS; n++) {
-    const call = (n % 2 === 0 ? clientCall : serverCall)({ userId: `user_${n % 3}` })
-    await api.record(n % 5 === 0 ? approvalRequired(call, new Date(Date.now() + 86_400_000)) : started(call))
-    if (n % 4 === 3) last = await api.record(completed(call))
-  }
+  for (const call of calls.slice(0, CALLS / 2)) last = await api.record(completed(call))
   await stream.waitFor('call.ended', last)
   await stream.close()
   return { api, calls: await api.calls(), changes: stream.events }
