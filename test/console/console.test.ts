@@ -8,9 +8,10 @@ import { call } from './suites/call.ts'
 import { calls } from './suites/calls.ts'
 import { conversation } from './suites/conversation.ts'
 import { overview } from './suites/overview.ts'
+import { records } from './suites/records.ts'
 import { settingUp } from './suites/setting-up.ts'
 
-const SUITES = { access, overview, calls, call, conversation, approvals, settingUp, accessibility }
+const SUITES = { access, overview, calls, call, conversation, approvals, records, settingUp, accessibility }
 
 // One browser serves them all, so this file takes longer than most.
 t.setTimeout(10 * MINUTE)

@@ -12,7 +12,7 @@ export type Write = 'operate' | 'administer'
 
 const NEEDS: Record<Write, string> = {
   operate: 'This takes an operator’s token, or API_TOKEN.',
-  administer: 'Only API_TOKEN may discard.',
+  administer: 'Only API_TOKEN may discard or erase.',
 }
 
 /** Until the role is known, it may do nothing, and there is no refusal to tell of. */

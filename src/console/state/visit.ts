@@ -18,9 +18,11 @@ const visits = new Map<number, Visit>()
 let current: Visit | undefined
 
 history.scrollRestoration = 'manual'
-session.subscribe(() => {
+session.subscribe(forgetAnswers)
+
+export function forgetAnswers(): void {
   for (const { answers } of visits.values()) answers.clear()
-})
+}
 
 /** Leaves the present visit for that of the history's entry. Choices outlast a change of filters or of page. */
 export function beginVisit(path: string): void {

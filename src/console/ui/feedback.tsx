@@ -3,6 +3,8 @@ import type { Resource } from '../api/use-resource.ts'
 import type { Tone } from '../text/terms.ts'
 import { Icon, type IconName } from './icon.tsx'
 
+const NOTICE_ICONS: Partial<Record<Tone, IconName>> = { good: 'check', busy: 'clock' }
+
 interface NoticeProps {
   tone: Tone
   onClose?: () => void
@@ -12,7 +14,7 @@ interface NoticeProps {
 export function Notice({ tone, onClose, children }: NoticeProps): VNode {
   return (
     <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
-      <Icon name={tone === 'good' ? 'check' : 'warning'} />
+      <Icon name={NOTICE_ICONS[tone] ?? 'warning'} />
       <p>{children}</p>
       {onClose && (
         <button type="button" class="icon-button" aria-label="Close" onClick={onClose}>

@@ -4,6 +4,7 @@ import { isJson } from '../../support/json/values.ts'
 import { indented } from '../json/layout.ts'
 import { count } from '../text/format.ts'
 import { CopyButton } from './copy-button.tsx'
+import { download } from './download.ts'
 
 /** A body may run to megabytes, which would take the browser seconds to lay out. */
 const MOST_CHARACTERS = 40_000
@@ -28,7 +29,11 @@ export function JsonView({ text, what, unclipped = false }: JsonViewProps): VNod
         {cut && (
           <p class="code-cut">
             This is only the start of {count(text.length)} characters.{' '}
-            <button type="button" class="link" onClick={() => download(text, what)}>
+            <button
+              type="button"
+              class="link"
+              onClick={() => download(new Blob([text], { type: 'application/json' }), `${what}.json`)}
+            >
               Download it whole
             </button>
           </p>
@@ -52,10 +57,4 @@ function partsOf(text: string, unclipped: boolean): { parts: ComponentChild[]; c
     rest += piece.kind === 'space' ? ' ' : piece.text.slice(shown.length)
   }
   return { parts: [...parts, rest], cut: false }
-}
-
-function download(text: string, name: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: 'application/json' }))
-  Object.assign(document.createElement('a'), { href, download: `${name}.json` }).click()
-  URL.revokeObjectURL(href)
 }

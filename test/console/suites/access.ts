@@ -147,7 +147,7 @@ export async function access(t: Test, browser: Browser): Promise<void> {
       [
         TOKENS.dana,
         'Signed in as dana',
-        'Only API_TOKEN may discard.',
+        'Only API_TOKEN may discard or erase.',
         ['Retry', 'Approve', 'Deny', 'Dismiss', 'Replay all'],
       ],
     ]) {

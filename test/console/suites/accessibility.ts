@@ -6,7 +6,7 @@ import { approvalRequired, started } from '../../../src/simulator/deliveries.ts'
 import { PHONE } from '../browser.ts'
 import { inMinutes, setStage } from '../stage.ts'
 
-async function violationsOn(page: Page): Promise<string[]> {
+export async function violationsOn(page: Page): Promise<string[]> {
   await page.evaluate(`if (!window.axe) { ${axe.source} }`)
   const { violations }: axe.AxeResults = await page.evaluate("axe.run({ resultTypes: ['violations'] })")
   return violations.flatMap(({ id, nodes }) =>

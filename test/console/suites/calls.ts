@@ -42,7 +42,7 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
     await api.record(started(running))
     const page = await open('/calls')
     const hasRows = (count) => until(`${count} rows`, async () => (await page.locator('tbody tr').count()) === count)
-    await page.getByLabel('Value to find').fill(name)
+    await page.getByLabel('Search', { exact: true }).fill(name)
     await page.keyboard.press('Enter')
     await hasRows(2)
     await page.getByLabel('Status', { exact: true }).selectOption('Failed')
@@ -113,12 +113,8 @@ export async function calls(t: Test, browser: Browser): Promise<void> {
 
   await t.test('does not take an empty page for an empty list', async (t) => {
     const page = await open()
-    // The service gives such a page only after a long search.
-    await page.route(/runId=rare/, (route) => route.fulfill({ json: { calls: [], nextCursor: 'further' } }))
-    await page.goto(`${url}/#/calls?runId=rare`)
-    await sees(t, page.getByText('There may be more on the next page.'))
     await page.route(/cursor=past/, (route) => route.fulfill({ json: { calls: [], deliveries: [], nextCursor: null } }))
-    for (const list of ['/approvals?', '/quarantine?', '/conversation?key=c1&']) {
+    for (const list of ['/calls?', '/approvals?', '/quarantine?', '/conversation?key=c1&']) {
       await page.goto(`${url}/#${list}cursor=past`)
       await page.reload()
       await sees(t, page.getByText('The list ends before it.'), list)

@@ -6,10 +6,10 @@ import { useNow } from '../../state/clock.ts'
 import { links } from '../../state/route.ts'
 import { awaitsApproval, decisionDueOf, startOf } from '../../text/explain.ts'
 import { dateAndTime } from '../../text/format.ts'
-import { JsonView } from '../../ui/json-view.tsx'
 import { Countdown } from '../../ui/time.tsx'
 import { ToolName } from '../../ui/tool-name.tsx'
 import { Decision } from './decision.tsx'
+import { HeldArguments } from './held-arguments.tsx'
 
 function mayChange(call: Call): boolean {
   return awaitsApproval(call) || call.execution?.state === 'queued' || call.execution?.state === 'running'
@@ -32,7 +32,14 @@ export function Approval({ call: lastListed, isListed }: { call: Call; isListed:
         <Deadline call={call} />
         <p class="muted">
           Asked <time dateTime={startOf(call)}>{dateAndTime(startOf(call))}</time>
-          {call.userId && ` for ${call.userId}`}
+          {call.userId && (
+            <>
+              {' for '}
+              <a class="quiet-link" href={links.calls({ userId: call.userId })}>
+                {call.userId}
+              </a>
+            </>
+          )}
           {call.conversationKey && (
             <>
               {' in '}
@@ -43,7 +50,7 @@ export function Approval({ call: lastListed, isListed }: { call: Call; isListed:
           )}
         </p>
       </header>
-      <JsonView text={call.argumentsJson} what="arguments" unclipped />
+      <HeldArguments call={call} />
       <Decision call={call} isGone={isGone} />
     </article>
   )

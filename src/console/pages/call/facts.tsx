@@ -12,7 +12,7 @@ export function Facts({ call }: { call: Call }): VNode {
         <Fact name="Server" value={call.serverId} />
         <Fact name="Conversation" value={call.conversationKey} linkTo={links.conversation} />
         <Fact name="Run" value={call.runId} linkTo={(runId) => links.calls({ runId })} />
-        <Fact name="User" value={call.userId} />
+        <Fact name="User" value={call.userId} linkTo={(userId) => links.calls({ userId })} />
         <Fact name="Call ID" value={call.toolCallId} />
         <Fact name="Key" value={call.key} />
       </dl>

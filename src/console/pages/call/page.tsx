@@ -13,6 +13,7 @@ import { Icon } from '../../ui/icon.tsx'
 import { JsonView } from '../../ui/json-view.tsx'
 import { Card, Page } from '../../ui/layout.tsx'
 import { Decision } from '../approvals/decision.tsx'
+import { HeldArguments } from '../approvals/held-arguments.tsx'
 import { Execution } from './execution.tsx'
 import { Facts } from './facts.tsx'
 import { Forwarding } from './forwarding.tsx'
@@ -53,7 +54,7 @@ function CallDetail({ call }: { call: Call }): VNode {
   )
   const argumentsCard = (
     <Card title="Arguments">
-      <JsonView text={call.argumentsJson} what="arguments" unclipped={needsPerson} />
+      {needsPerson ? <HeldArguments call={call} /> : <JsonView text={call.argumentsJson} what="arguments" />}
       {needsPerson && <Decision call={call} />}
     </Card>
   )

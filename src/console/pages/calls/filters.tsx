@@ -2,16 +2,18 @@ import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
 import type { ToolTotal } from '../../../calls/statistics/schemas.ts'
 import { EXECUTION_STATES, STATUSES, SUBMISSION_STATES } from '../../../lifecycle/vocabulary.ts'
-import { go, links, type Query } from '../../state/route.ts'
-import { useChoice } from '../../state/visit.ts'
+import { links, type Query } from '../../state/route.ts'
+import { dateAndTime } from '../../text/format.ts'
 import { EXECUTION_TERMS, STATUS_TERMS } from '../../text/terms.ts'
 import { Icon } from '../../ui/icon.tsx'
+import { type Draft, ID_FIELDS } from './draft.ts'
 
-const SEARCH_FIELDS = new Map([
-  ['toolName', 'Tool'],
-  ['conversationKey', 'Conversation'],
-  ['runId', 'Run'],
-  ['toolCallId', 'Call ID'],
+const CHIP_LABELS = new Map([
+  ...ID_FIELDS,
+  ['q', 'Text'],
+  ['since', 'From'],
+  ['until', 'Before'],
+  ['anomaly', 'Anomaly'],
 ])
 
 interface Choice {
@@ -24,6 +26,18 @@ interface Menu {
   label: string
   unset: string
   choices: Choice[]
+}
+
+const BETWEEN = 'Between…'
+const TIMES: Menu = {
+  label: 'Time',
+  unset: 'Any time',
+  choices: [
+    { label: 'Last 15 minutes', name: 'since', value: '15m' },
+    { label: 'Last hour', name: 'since', value: '1h' },
+    { label: 'Last 24 hours', name: 'since', value: '24h' },
+    { label: 'Last 7 days', name: 'since', value: '7d' },
+  ],
 }
 
 const MENUS: Menu[] = [
@@ -61,91 +75,149 @@ function chosenIn({ choices }: Menu, filters: Query): Choice | undefined {
   return choices.find(({ name, value }) => filters[name] === value)
 }
 
-export function Filters({ filters, tools }: { filters: Query; tools: ToolTotal[] }): VNode {
-  const inMenus = MENUS.map((menu) => chosenIn(menu, filters)?.name)
-  const chips = Object.entries(filters).filter(([name]) => !inMenus.includes(name))
+function changesFor({ choices }: Menu, label: string): Query {
+  const choice = choices.find((each) => each.label === label)
+  return {
+    ...Object.fromEntries(choices.map(({ name }) => [name, null])),
+    ...(choice && { [choice.name]: choice.value }),
+  }
+}
+
+interface FiltersProps {
+  filters: Query
+  tools: ToolTotal[]
+  draft: Draft
+}
+
+export function Filters({ filters, tools, draft }: FiltersProps): VNode {
+  const [isTypingRange, setTypingRange] = useState(false)
+  const preset = chosenIn(TIMES, filters)
+  const hasRange = Boolean(filters.until || (filters.since && !preset))
+
+  function chooseTime(label: string): void {
+    setTypingRange(label === BETWEEN)
+    if (label === BETWEEN) return
+    // The choice takes the place of a range that was being typed.
+    for (const input of draft.form.current?.querySelectorAll<HTMLInputElement>('.range input') ?? []) input.value = ''
+    draft.apply({ ...changesFor(TIMES, label), until: null })
+  }
+
+  function submit(event: Event): void {
+    event.preventDefault()
+    draft.apply()
+  }
+
   return (
-    <search class="filters">
-      <Search filters={filters} tools={tools} />
-      {MENUS.map((menu) => (
-        <MenuSelect key={menu.label} menu={menu} filters={filters} />
-      ))}
-      {Object.keys(filters).length > 0 && (
-        <div class="chips">
-          {chips.map(([name, value]) => (
-            <a key={name} class="chip" title="Remove this filter" href={links.calls({ ...filters, [name]: null })}>
-              <span class="muted">{SEARCH_FIELDS.get(name) ?? name}</span>
-              <span>{value}</span>
-              <Icon name="close" />
-            </a>
-          ))}
-          <a href={links.calls()}>Clear filters</a>
+    <search>
+      <form ref={draft.form} class="filters" onSubmit={submit}>
+        <div class="search">
+          <input
+            name="text"
+            aria-label="Search"
+            placeholder="Key, call ID, conversation, user, tool or any text"
+            list="tool-names"
+            autocomplete="off"
+            autocapitalize="off"
+            spellcheck={false}
+          />
+          <button type="submit" class="button">
+            <Icon name="search" /> Find
+          </button>
+          <datalist id="tool-names">
+            {tools
+              .flatMap(({ toolName }) => toolName ?? [])
+              .sort()
+              .map((name) => (
+                <option key={name} value={name} />
+              ))}
+          </datalist>
         </div>
-      )}
+        <MenuSelect
+          menu={TIMES}
+          chosen={isTypingRange || hasRange ? BETWEEN : preset?.label}
+          last={BETWEEN}
+          onChoose={chooseTime}
+        />
+        {(isTypingRange || hasRange) && (
+          <div class="range">
+            <label>
+              From <input type="datetime-local" name="since" />
+            </label>
+            <label>
+              Before <input type="datetime-local" name="until" />
+            </label>
+            <button type="submit" class="button">
+              Apply
+            </button>
+          </div>
+        )}
+        <div class="menus">
+          {MENUS.map((menu) => (
+            <MenuSelect
+              key={menu.label}
+              menu={menu}
+              chosen={chosenIn(menu, filters)?.label}
+              onChoose={(label) => draft.apply(changesFor(menu, label))}
+            />
+          ))}
+        </div>
+        {Object.keys(filters).length > 0 && <Chips filters={filters} draft={draft} />}
+      </form>
     </search>
   )
 }
 
-function Search({ filters, tools }: { filters: Query; tools: ToolTotal[] }): VNode {
-  const [field, setField] = useChoice('field to search', 'toolName')
-  const [text, setText] = useState('')
-
-  function submit(event: Event): void {
-    event.preventDefault()
-    go(links.calls({ ...filters, [field]: text.trim() }))
-    setText('')
-  }
-
+function Chips({ filters, draft: { guess, apply } }: Omit<FiltersProps, 'tools'>): VNode {
+  const inMenus = [TIMES, ...MENUS].map((menu) => chosenIn(menu, filters)?.name)
+  const chips = Object.entries(filters).filter(([name]) => !inMenus.includes(name))
+  const isTime = (name: string, value: string): boolean =>
+    ['since', 'until'].includes(name) && /T.*Z$/.test(value) && Date.parse(value) > 0
   return (
-    <form class="search" onSubmit={submit}>
-      <select aria-label="Field to search" value={field} onChange={(event) => setField(event.currentTarget.value)}>
-        {[...SEARCH_FIELDS].map(([name, label]) => (
-          <option key={name} value={name}>
-            {label}
-          </option>
-        ))}
-      </select>
-      <input
-        aria-label="Value to find"
-        placeholder="Exact value"
-        list={field === 'toolName' ? 'tool-names' : undefined}
-        autocapitalize="off"
-        spellcheck={false}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-      />
-      <datalist id="tool-names">
-        {tools
-          .flatMap(({ toolName }) => toolName ?? [])
-          .sort()
-          .map((name) => (
-            <option key={name} value={name} />
-          ))}
-      </datalist>
-    </form>
+    <div class="chips">
+      {chips.map(([name, value]) => (
+        <button
+          key={name}
+          type="button"
+          class="chip"
+          title="Remove this filter"
+          onClick={() => apply({ [name]: null })}
+        >
+          <span class="muted">{CHIP_LABELS.get(name) ?? name}</span>
+          <span>{value && isTime(name, value) ? dateAndTime(value) : value}</span>
+          <Icon name="close" />
+        </button>
+      ))}
+      {guess && guess.name !== 'q' && filters[guess.name] === guess.text && (
+        <button type="button" class="link" onClick={() => apply({ [guess.name]: null, q: guess.text })}>
+          Search for it as text instead
+        </button>
+      )}
+      <a href={links.calls()}>Clear filters</a>
+    </div>
   )
 }
 
-function MenuSelect({ menu, filters }: { menu: Menu; filters: Query }): VNode {
-  const chosen = chosenIn(menu, filters)
+interface MenuSelectProps {
+  menu: Menu
+  chosen: string | undefined
+  /** One more choice, which is no filter by itself. */
+  last?: string
+  onChoose(label: string): void
+}
 
-  function choose(label: string): void {
-    const choice = menu.choices.find((each) => each.label === label)
-    const cleared = Object.fromEntries(menu.choices.map(({ name }) => [name, null]))
-    go(links.calls({ ...filters, ...cleared, ...(choice && { [choice.name]: choice.value }) }))
-  }
-
+function MenuSelect({ menu, chosen, last, onChoose }: MenuSelectProps): VNode {
   return (
     <select
       class={chosen && 'chosen'}
       aria-label={menu.label}
-      value={chosen?.label ?? menu.unset}
-      onChange={(event) => choose(event.currentTarget.value)}
+      value={chosen ?? menu.unset}
+      onChange={(event) => onChoose(event.currentTarget.value)}
     >
       <option>{menu.unset}</option>
       {menu.choices.map(({ label }) => (
         <option key={label}>{label}</option>
       ))}
+      {last && <option>{last}</option>}
     </select>
   )
 }

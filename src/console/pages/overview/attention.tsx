@@ -74,7 +74,7 @@ function concernsOf({ approvals, bySubmission, overdue, oldestQueuedAt, ...stats
       hint: 'Check the envelope',
       tone: 'late',
       icon: 'warning',
-      href: links.quarantine,
+      href: links.calls({ anomaly: 'no_conversation' }),
     },
   ]
 }

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact'
 import { useState } from 'preact/hooks'
+import { MASK } from '../../../support/masking/mask.ts'
 import type { QuarantinedDelivery } from '../../../webhooks/quarantine/schemas.ts'
 import { request } from '../../api/client.ts'
 import { useAction } from '../../api/use-action.ts'
@@ -66,17 +67,21 @@ export function Delivery({ delivery }: { delivery: QuarantinedDelivery }): VNode
           ))}
         </dl>
       </Disclosure>
-      {batch && (
+      {batch && body !== MASK && (
         <Disclosure name={`batch of ${id}`} summary="The batch around it">
           <JsonView text={batch.wrapper} what="batch" />
         </Disclosure>
       )}
-      <Disclosure
-        name={`body of ${id}`}
-        summary={<code class="clip muted">{body.slice(0, 200) || 'An empty body'}</code>}
-      >
-        <JsonView text={body} what="delivery" />
-      </Disclosure>
+      {body === MASK ? (
+        <p class="card-note muted">Its body is hidden.</p>
+      ) : (
+        <Disclosure
+          name={`body of ${id}`}
+          summary={<code class="clip muted">{body.slice(0, 200) || 'An empty body'}</code>}
+        >
+          <JsonView text={body} what="delivery" />
+        </Disclosure>
+      )}
     </article>
   )
 }

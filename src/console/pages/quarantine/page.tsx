@@ -26,7 +26,7 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
   const aim = useAim()
   const options = { isHeld: aim.isAiming }
   const page = useResource<Deliveries>(withQuery('v1/quarantine', { limit: '20', cursor: query.cursor }), options)
-  const advice = useResource<AdviceList>('v1/advice', { ...options, isCostly: true }).data?.advice
+  const { data: list, error } = useResource<AdviceList>('v1/advice', { ...options, isCostly: true })
   const action = useAction()
   const { quarantined = 0, withoutConversation = 0 } = stats ?? {}
   const replayButton = (
@@ -42,7 +42,13 @@ export function QuarantinePage({ query, stats }: { query: Query; stats?: Stats }
           <code>ENVELOPE_CONVERSATION</code> at it, restart, and replay.
         </Notice>
       )}
-      {advice && quarantined + withoutConversation > 0 && <Suggestions advice={advice} />}
+      {list && quarantined + withoutConversation > 0 && <Suggestions advice={list.advice} />}
+      {error?.status === 403 && quarantined + withoutConversation > 0 && (
+        <Notice tone="quiet">
+          These deliveries cannot be masked, so under <code>REDACT</code> only <code>API_TOKEN</code> sees their bodies,
+          and the settings that would read them.
+        </Notice>
+      )}
       <Loaded from={page}>
         {({ deliveries, nextCursor }) => (
           <div class="stack" {...aim.listeners}>
