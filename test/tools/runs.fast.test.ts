@@ -123,6 +123,8 @@ testOnBothStores(t, 'as time passes', async (t, store) => {
     // As if the process had been paused just after it committed that the run has begun.
     const pauses = [30 * SECOND]
     for (const { app } of replicas) {
+      // A renewal that overtook the request would rightly let it leave.
+      t.capture(app.worker.leases, 'renewAll', async () => {})
       const { forHandler } = app.views
       app.views.forHandler = (call) => {
         clock.advance(pauses.pop() ?? 0)
