@@ -85,8 +85,8 @@ export function resultBeginsWatch({ execution, events }: Call): boolean {
   return execution !== null && (execution.attempts.at(-1)?.status === 202 || events.length === 0)
 }
 
-/** Whether WATCH_FOR still runs. A watch whose time ran out while it got no turn, as in an outage, gets one more. */
-export function isInItsTime(activeAt: number, watchForMs: number, lastTurnAt: number, now: number): boolean {
-  const wasNeglected = !isRecent(lastTurnAt, 2 * SLOW_EVERY_MS, now)
+/** Whether WATCH_FOR still runs. A watch whose time ran out while it got no answer, as in an outage, waits for one. */
+export function isInItsTime(activeAt: number, watchForMs: number, answeredAt: number | null, now: number): boolean {
+  const wasNeglected = !isRecent(answeredAt, 2 * SLOW_EVERY_MS, now)
   return isRecent(activeAt, watchForMs + (wasNeglected ? RECOVERY_MS : 0), now)
 }

@@ -303,6 +303,20 @@ t.test('a watch that is erased in mid-listing stores nothing', async (t) => {
   t.strictSame([await database.get(WATCH, id), await jobOf(call), await api.calls()], [undefined, undefined, []])
 })
 
+t.test('a watch whose time runs out while listings fail goes on until one succeeds', async (t) => {
+  const { platform, message, after, jobOf, ran } = await stage(t, { WATCH_FOR: '20s' })
+  const call = clientCall()
+  platform.misbehave('fail', { on: 'list' })
+  await message(call)
+  void platform.awaitResult(call)
+  for (let turns = 0; turns < 6; turns++) await after(5 * SECOND, call)
+  platform.recover()
+  await after(5 * SECOND, call)
+  t.equal(ran().length, 1)
+  for (let turns = 0; turns < 6; turns++) await after(5 * SECOND, call)
+  t.equal(await jobOf(call), undefined)
+})
+
 t.test('WATCH_FOR=0s turns all watching off', async (t) => {
   const { api, message, jobOf, listings } = await stage(t, { WATCH_FOR: '0s' })
   const call = clientCall()

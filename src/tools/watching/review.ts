@@ -28,7 +28,7 @@ async function isActive({ database, watchForMs }: ReviewParts, watch: Watch, now
   const awaitsApproval = dueAt !== null && isStillAwaited(dueAt, sightings.listedAt, now)
   const { clock } = database
   const isOn = [clock.earliest(), clock.latest()].some((time) =>
-    isInItsTime(activeAt, watchForMs, watch.changedAt, time),
+    isInItsTime(activeAt, watchForMs, watch.answeredAt, time),
   )
   // A time that is ahead is put right when the turn closes.
   if (isOn || activeAt > clock.latest() || awaitsApproval) return true

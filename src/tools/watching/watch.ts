@@ -21,6 +21,8 @@ export interface Watch {
   readonly sightings: Sightings
   /** See `listedApprovalsDueAt`. */
   readonly listedApprovalsDueAt: number | null
+  /** When the platform last gave a listing, or said that it has none. */
+  readonly answeredAt: number | null
   readonly changedAt: number
 }
 
@@ -52,6 +54,7 @@ export function watchOf(transaction: Transaction, conversationKey: string): Watc
       reasons: NO_REASONS,
       sightings: NO_SIGHTINGS,
       listedApprovalsDueAt: null,
+      answeredAt: null,
       changedAt: transaction.now,
     }
   )

@@ -45,6 +45,7 @@ export interface WatcherParts extends ReviewParts {
 interface Turn {
   readonly askedAt: number
   readonly over: Reasons
+  readonly wasAnswered?: true
   /** Only if a listing succeeded. */
   readonly listed?: { readonly tools: readonly PendingTool[]; readonly seen: readonly Sighting[] }
 }
@@ -105,7 +106,7 @@ export class Watcher implements Queue {
       if (listing.answer?.status === 429) await this.#rate.pause(retryAfterOf(listing.answer))
       return turn
     }
-    const recovered = { ...turn, over: { ...turn.over, recoveredAt: reasons.recoveredAt } }
+    const recovered: Turn = { ...turn, wasAnswered: true, over: { ...turn.over, recoveredAt: reasons.recoveredAt } }
     if (listing.kind === 'unsupported') {
       this.#complaints.write('the platform refuses list-pending-client-tools, so tools run only on their events')
       return recovered
@@ -120,7 +121,7 @@ export class Watcher implements Queue {
     return { ...recovered, listed: { tools: ours, seen } }
   }
 
-  #close(transaction: Transaction, job: Job, begun: Watch, { askedAt, over, listed }: Turn): void {
+  #close(transaction: Transaction, job: Job, begun: Watch, { askedAt, over, wasAnswered, listed }: Turn): void {
     const { database, watches, stallAfter } = this.#parts
     const { now } = transaction
     const watch = transaction.guess(WATCH, begun.id)
@@ -130,7 +131,12 @@ export class Watcher implements Queue {
       sightings: withListing(watch.sightings, listed.seen, askedAt, now),
       listedApprovalsDueAt: listedApprovalsDueAt(listed.tools, (reasons.activeAt ?? 0) + stallAfter),
     }
+    const answeredAt = wasAnswered ? now : watch.answeredAt
     const wasWoken = watch.reasons.activeAt !== begun.reasons.activeAt
-    watches.save(transaction, { ...watch, ...learnt, reasons }, wasWoken ? now : nextListingAt(reasons, askedAt))
+    watches.save(
+      transaction,
+      { ...watch, ...learnt, reasons, answeredAt },
+      wasWoken ? now : nextListingAt(reasons, askedAt),
+    )
   }
 }
